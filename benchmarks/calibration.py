@@ -13,13 +13,13 @@ import numpy as np
 
 from heurforge.cli.common import table, warn
 from heurforge.daemon import dataset
-from heurforge.daemon.executors import open_executor
 from heurforge.evaluation.acceptance import PairedRule, PaperRule, Rule
 from heurforge.evaluation.evaluator import lowers_reference, together
 from heurforge.evaluation.grouping import by_group, fit_router, stratified_batch
 from heurforge.evaluation.scores import Pair, Score
 from heurforge.problems.registry import builtin
 from heurforge.sandbox.base import Job
+from heurforge.sandbox.executors import open_executor
 from heurforge.settings import Settings
 from heurforge.solvers.seeds import STRONG, backbone
 from heurforge.solvers.solver import Solver

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.neh import neh
-from heurforge.agents.retriever import Retriever
 from heurforge.cli.common import warn
-from heurforge.daemon.solving import open_service
+from heurforge.library.retriever import Retriever
+from heurforge.library.solving import open_service
 from heurforge.store.store import open_store
 
 

@@ -17,9 +17,9 @@ import numpy as np
 
 from heurforge.cli.common import warn
 from heurforge.daemon.evolve import evolve
-from heurforge.daemon.executors import open_executor
 from heurforge.problems.registry import builtin
 from heurforge.sandbox.base import Job
+from heurforge.sandbox.executors import open_executor
 from heurforge.solvers.seeds import backbone
 from heurforge.solvers.solver import Solver
 from heurforge.store.store import open_store

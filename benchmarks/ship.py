@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from heurforge.agents.retriever import Retriever
+from heurforge.library.retriever import Retriever
 from heurforge.solvers.library import SHIPPED
 from heurforge.solvers.seeds import ROOT, STRONG
 

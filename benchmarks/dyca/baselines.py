@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from benchmarks.dyca.harness import instances, open_run
-from heurforge.agents.dyca.exam import examine_portfolio
+from heurforge.agents.dyca.closing_test import examine_portfolio
 from heurforge.agents.dyca.strategy import Dyca
 from heurforge.evaluation.portfolio import compare_methods
 from heurforge.problems.base import Distribution

@@ -9,11 +9,11 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import cast
 
-from heurforge.agents.briefing import Briefing
-from heurforge.agents.budget import Budget
 from heurforge.agents.context import Context
-from heurforge.agents.correspondent import Correspondent
-from heurforge.agents.workshop import Workshop
+from heurforge.agents.proposing.briefing import Briefing
+from heurforge.agents.proposing.budget import Budget
+from heurforge.agents.proposing.model_client import ModelClient
+from heurforge.agents.proposing.proposer import Proposer
 from heurforge.daemon import dataset
 from heurforge.daemon.first_solvers import starting
 from heurforge.daemon.setup import new_settings, reference_solver
@@ -74,9 +74,9 @@ async def open_run(problem: Problem, items: list[dataset.Item], **given: object)
             await store.write(*dataset.installing(store, settings, items), *starting(store, problem, settings, items))
             rows = await store.instances.rows()
             budget, briefing = Budget(store, settings, 0.0, _never_paused), Briefing(store, problem, settings, rows)
-            correspondent, evaluator = Correspondent(briefing, budget, None), InProcess(store, problem, rows, items)
-            workshop = Workshop(briefing, budget, correspondent)
-            yield Context(settings, problem, store, evaluator, budget, briefing, correspondent, workshop)
+            model_client, evaluator = ModelClient(briefing, budget, None), InProcess(store, problem, rows, items)
+            proposer = Proposer(briefing, budget, model_client)
+            yield Context(settings, problem, store, evaluator, budget, briefing, model_client, proposer)
 
 
 async def _never_paused() -> None:

@@ -1,1 +1,1 @@
-"""The agents that propose, judge, archive and retrieve solvers."""
+"""The search methods, a folder each, and what they share for proposing solvers."""

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from heurforge.agents.briefing import Briefing
-from heurforge.agents.budget import Budget
-from heurforge.agents.correspondent import Correspondent
-from heurforge.agents.workshop import Workshop
+from heurforge.agents.proposing.briefing import Briefing
+from heurforge.agents.proposing.budget import Budget
+from heurforge.agents.proposing.model_client import ModelClient
+from heurforge.agents.proposing.proposer import Proposer
 from heurforge.evaluation.evaluator import Evaluator
 from heurforge.problems.base import Problem
 from heurforge.settings import OFFLINE, Settings
@@ -23,8 +23,8 @@ class Context:
     evaluator: Evaluator
     budget: Budget
     briefing: Briefing
-    correspondent: Correspondent
-    workshop: Workshop
+    model_client: ModelClient
+    proposer: Proposer
 
     def in_flight(self) -> int:
         """How many lineages to work on at once: enough to hide a model's latency, few enough for generations."""

@@ -1,12 +1,17 @@
 """Starts or resumes a run."""
 
+import functools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from heurforge.api.blocking import blocking
-from heurforge.daemon.evolve import evolve as start
+from heurforge.daemon.evolve import evolve as run_daemon
 from heurforge.problems.loading import load_problem
+from heurforge.web.api import serving
+
+start = functools.partial(run_daemon, serve=serving)
+"""A run with its HTTP API and dashboard."""
 
 
 async def evolve_async(

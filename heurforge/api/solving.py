@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from heurforge.agents.retriever import Retriever, describe
 from heurforge.api.blocking import blocking
-from heurforge.daemon.solving import open_service
 from heurforge.errors import HeurforgeError, InputError
+from heurforge.library.retriever import Retriever, describe
+from heurforge.library.solving import open_service
 from heurforge.problems.arrays import Given, instances_of, only_instance
 from heurforge.problems.base import Data, Instance, ReadOptions
 from heurforge.problems.registry import detect

@@ -36,9 +36,9 @@ def bench(
 ) -> None:
     """Measure gap and time on instances with best-known values."""
     from heurforge.cli.inputs import retriever_for
-    from heurforge.daemon import bench as suite
-    from heurforge.daemon.portfolio import best_of_portfolio, with_portfolio
-    from heurforge.daemon.solving import Service, open_service
+    from heurforge.experiments import bench as suite
+    from heurforge.library.portfolio import best_of_portfolio, with_portfolio
+    from heurforge.library.solving import Service, open_service
     from heurforge.problems.base import ReadOptions
     from heurforge.problems.folders import instance_files
 

@@ -11,10 +11,10 @@ from urllib.parse import quote
 
 import httpx
 
-from heurforge.daemon.api.address import Address, find
 from heurforge.errors import HeurforgeError, InputError
 from heurforge.llm.types import storable
 from heurforge.store.store import Store, open_store
+from heurforge.web.api.address import Address, find
 
 MAX_FILE = 200_000
 TIMEOUT = httpx.Timeout(240, connect=5)
@@ -61,7 +61,7 @@ class Client:
 
     def _in_process(self) -> httpx.AsyncClient:
         if self._local is None:
-            from heurforge.daemon.api.app import create_app
+            from heurforge.web.api.app import create_app
 
             app = create_app(self.store, IN_PROCESS.token, self.base_url, self.model)
             self._local = httpx.AsyncClient(transport=httpx.ASGITransport(app), trust_env=False)

@@ -23,8 +23,8 @@ def compare(
     json: common.Json = False,
 ) -> None:
     """Run two solvers side by side on a run's test instances."""
-    from heurforge.daemon import curves
-    from heurforge.daemon.comparing import compare_solvers
+    from heurforge.experiments import curves
+    from heurforge.experiments.comparing import compare_solvers
 
     if plot and (plot.suffix.lower() != ".svg" or not plot.parent.is_dir()):
         raise InputError(f"--plot needs a name that ends in .svg, in a folder that exists; not {plot}.")

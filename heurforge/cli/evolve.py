@@ -75,8 +75,8 @@ def evolve(
     if detach:
         _in_background(problem, run, given, json)
         return
+    from heurforge.api.evolving import start
     from heurforge.cli.progress import progress
-    from heurforge.daemon.evolve import evolve as start
     from heurforge.problems.loading import load_problem
 
     with progress() as listener:
@@ -92,7 +92,7 @@ def _in_background(problem: str, run: Path, given: dict[str, Any], json: bool) -
         if up:
             warn(f"Running as process {background.pid}, logging to {run / LOG}. `heurforge stop --run {run}` ends it.")
         return
-    from heurforge.daemon.evolve import evolve as start
+    from heurforge.api.evolving import start
     from heurforge.problems.loading import load_problem
 
     attached = True

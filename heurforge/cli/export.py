@@ -17,8 +17,8 @@ def export(
     json: common.Json = False,
 ) -> None:
     """Write the solvers and their router as a folder that needs only numpy and numba."""
-    from heurforge.agents.retriever import Retriever
-    from heurforge.daemon.export import export as write
+    from heurforge.library.export import export as write
+    from heurforge.library.retriever import Retriever
     from heurforge.solvers.library import Library
     from heurforge.solvers.router import Router
 

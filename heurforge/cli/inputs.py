@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from heurforge.agents.retriever import Retriever
 from heurforge.errors import InputError
+from heurforge.library.retriever import Retriever
 from heurforge.problems.base import Data, Instance, Problem, ReadOptions
 from heurforge.problems.folders import read_files
 from heurforge.problems.registry import detect

@@ -17,8 +17,8 @@ def report(
     ] = 200,
 ) -> None:
     """Write the dashboard as one HTML file that needs no server."""
-    from heurforge.daemon.dashboard.report import report as build
     from heurforge.store.store import open_store
+    from heurforge.web.dashboard.report import report as build
 
     path = out or run / "report.html"
     if path.suffix.lower() not in (".html", ".htm"):

@@ -30,8 +30,8 @@ def retrieve(
     json: common.Json = False,
 ) -> None:
     """Name the group and the solver that fit an instance or a profile."""
-    from heurforge.agents.retriever import describe
     from heurforge.cli.inputs import far_warning, read_all, read_sample, retriever_for
+    from heurforge.library.retriever import describe
     from heurforge.problems.base import ReadOptions
     from heurforge.solvers.solution import needs_probes
 
@@ -46,7 +46,7 @@ def retrieve(
         past = read_sample(retriever.problem, sample, options)
         if not needs_probes(retriever.library):
             return [(i.name, retriever.library.route_instance(retriever.problem, i.data, past)) for i in instances]
-        from heurforge.daemon.solving import open_service
+        from heurforge.library.solving import open_service
 
         async with open_service(retriever, notify=warn, sandbox=sandbox) as service:
             return [(instance.name, (await service.route(instance, past))[0]) for instance in instances]

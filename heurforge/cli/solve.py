@@ -35,7 +35,7 @@ def solve(
 ) -> None:
     """Solve instances, each with the solver that the library has for it."""
     from heurforge.cli.inputs import far_warning, read_all, read_sample, retriever_for
-    from heurforge.daemon.solving import open_service
+    from heurforge.library.solving import open_service
     from heurforge.problems.base import ReadOptions
     from heurforge.problems.output import write_solution
 

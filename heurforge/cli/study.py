@@ -30,7 +30,7 @@ def study(
     json: Json = False,
 ) -> None:
     """Evolve under several settings and seeds, and print the table. The same command resumes."""
-    from heurforge.daemon.studies import ABLATIONS, summarise
+    from heurforge.experiments.studies import ABLATIONS, summarise
 
     variants = {text: [*(flags or []), *_split(text)] for text in variant or ABLATIONS}
     for word in (word for words in variants.values() for word in words if word.partition("=")[0] in RESERVED):

@@ -1,1 +1,1 @@
-"""Wires the agents into a run: set-up, budgets, steering, the HTTP API and the dashboard."""
+"""One run's life: set-up, wiring, the lock, status and the closing test."""

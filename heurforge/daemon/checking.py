@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from heurforge.agents.author import seed_fault
+from heurforge.agents.proposing.author import seed_fault
 from heurforge.daemon import intake
-from heurforge.daemon.executors import open_executor
 from heurforge.errors import Infeasible, InputError, ProblemError
 from heurforge.problems.base import Instance, Problem
 from heurforge.problems.own.trials import SLOW_CHECK, Trial, try_instance
 from heurforge.sandbox.base import Job
+from heurforge.sandbox.executors import open_executor
 from heurforge.settings import Settings
 from heurforge.solvers.given import given_seed
 from heurforge.solvers.local import rehearsal

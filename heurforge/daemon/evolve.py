@@ -6,11 +6,10 @@ from collections.abc import Awaitable, Callable, Coroutine
 from pathlib import Path
 from typing import Any, TypeVar
 
-from heurforge.agents.author import vet_seed, write_seed
 from heurforge.agents.context import Context, Strategy
+from heurforge.agents.proposing.author import vet_seed, write_seed
 from heurforge.daemon import lock
-from heurforge.daemon.api import serving
-from heurforge.daemon.exam import examine
+from heurforge.daemon.closing_test import examine
 from heurforge.daemon.monitor import Listener, Monitor
 from heurforge.daemon.setup import new_settings, seeding, settings_for
 from heurforge.daemon.status import status
@@ -24,6 +23,8 @@ from heurforge.store.database import StoreError
 from heurforge.store.store import FILENAME, Store, open_store
 
 T = TypeVar("T")
+Serve = Callable[[Store, Settings, Callable[[str], None]], contextlib.AbstractAsyncContextManager[object]]
+"""Opens a server for as long as the run lasts. It gets the store, the settings, and a way to tell the user."""
 SETTLING_SECONDS = 1.0
 """A run counts as up once its agents have worked for this long without an error."""
 
@@ -35,6 +36,7 @@ async def evolve(
     listener: Listener,
     *,
     on_up: Callable[[], None] = lambda: None,
+    serve: Serve = lambda store, settings, notify: contextlib.nullcontext(),
 ) -> dict[str, Any]:
     """`given` holds only the settings that the user chose. `on_up` is called after start-up. Returns the status."""
     if not (folder / FILENAME).exists():
@@ -42,13 +44,13 @@ async def evolve(
     folder.mkdir(parents=True, exist_ok=True)
     with lock.hold(folder):
         async with open_store(folder, create=True) as store:
-            await _recorded(store, problem, await settings_for(store, problem, given), listener, on_up)
+            await _recorded(store, problem, await settings_for(store, problem, given), listener, on_up, serve)
     async with open_store(folder) as store:
         return await status(store)
 
 
 async def _recorded(
-    store: Store, problem: Problem, settings: Settings, listener: Listener, on_up: Callable[[], None]
+    store: Store, problem: Problem, settings: Settings, listener: Listener, on_up: Callable[[], None], serve: Serve
 ) -> None:
     """Runs, and records how the run ended."""
     monitor = Monitor(store, listener, await store.events.last_id())
@@ -56,7 +58,7 @@ async def _recorded(
     state, reason = "stopped", "Stopped; the same command resumes the run."
     try:
         await store.set("ending", {})
-        async with serving(store, settings, monitor.notify):
+        async with serve(store, settings, monitor.notify):
             reason = await _beside(_session(store, problem, settings, monitor, on_up), monitor.watch())
         state = "finished"
     except Exception as error:
@@ -140,7 +142,7 @@ async def _receive(context: Context, strategy: Strategy) -> None:
     for candidate in await context.store.candidates.pending():
         if candidate.agent == "user" and candidate.solver:
             solver = (await context.store.solvers.get(candidate.solver)).solver
-            await context.workshop.decide(candidate, await strategy.consider(solver))
+            await context.proposer.decide(candidate, await strategy.consider(solver))
 
 
 async def _receive_forever(context: Context, strategy: Strategy) -> None:

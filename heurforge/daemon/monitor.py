@@ -57,7 +57,7 @@ class Monitor:
                 await asyncio.sleep(POLL_SECONDS)
 
     async def record(self, context: Context) -> None:
-        agents = [{"candidate": id_} | doing for id_, doing in context.workshop.activity.items()]
+        agents = [{"candidate": id_} | doing for id_, doing in context.proposer.activity.items()]
         workers = [asdict(worker) for worker in context.evaluator.executor.workers()]
         await self._store.set("live", {"seconds": context.budget.seconds(), "agents": agents, "workers": workers})
 

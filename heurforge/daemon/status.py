@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from heurforge.agents.budget import cost_of, tokens_of
+from heurforge.agents.proposing.budget import cost_of, tokens_of
 from heurforge.daemon.lock import holder
 from heurforge.store.candidates import ACCEPTED, DUPLICATE, PENDING, REJECTED
 from heurforge.store.solvers import POPULATION

@@ -4,16 +4,16 @@ import contextlib
 import functools
 from collections.abc import AsyncIterator
 
-from heurforge.agents.briefing import Briefing
-from heurforge.agents.budget import Budget
 from heurforge.agents.context import Context
-from heurforge.agents.correspondent import Correspondent
-from heurforge.agents.workshop import Workshop
-from heurforge.daemon.executors import open_executor
+from heurforge.agents.proposing.briefing import Briefing
+from heurforge.agents.proposing.budget import Budget
+from heurforge.agents.proposing.model_client import ModelClient
+from heurforge.agents.proposing.proposer import Proposer
 from heurforge.daemon.monitor import Monitor
 from heurforge.daemon.setup import prepare, reference_solver
 from heurforge.evaluation.evaluator import Evaluator
 from heurforge.problems.base import Problem
+from heurforge.sandbox.executors import open_executor
 from heurforge.settings import INBOX, OFFLINE, Settings
 from heurforge.store.store import Store
 
@@ -65,6 +65,6 @@ async def open_context(store: Store, problem: Problem, settings: Settings, monit
         )
         budget = Budget(store, settings, (await store.get("live", {})).get("seconds", 0.0), monitor.gate)
         briefing = Briefing(store, problem, settings, rows)
-        correspondent = Correspondent(briefing, budget, endpoint)
-        workshop = Workshop(briefing, budget, correspondent)
-        yield Context(settings, problem, store, evaluator, budget, briefing, correspondent, workshop)
+        model_client = ModelClient(briefing, budget, endpoint)
+        proposer = Proposer(briefing, budget, model_client)
+        yield Context(settings, problem, store, evaluator, budget, briefing, model_client, proposer)

@@ -87,6 +87,10 @@ class Problem:
     dummies: Callable[[], list[Data]] | None = None
     """Small instances, in no data set, on which mechanisms compile."""
     online: Online | None = None
+    fixed_types: bool = False
+    """Whether `dummies` show every number type that an instance can have. If not, a run sets instances aside for that."""
+    toolkit: str | None = None
+    """The name under which kernels, backbones and a library ship for this problem, if any do."""
     backbone: str | None = None
     """The default seed solver."""
     source: str | None = None

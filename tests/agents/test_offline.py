@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from heurforge.agents.offline.mechanisms import graft, prune, recombine
-from heurforge.agents.offline.schedules import Editor
+from heurforge.agents.proposing.offline.mechanisms import graft, prune, recombine
+from heurforge.agents.proposing.offline.schedules import Editor
 from heurforge.problems.registry import NAMES
 from heurforge.solvers.mechanism import declarations
 from heurforge.solvers.schedule import plan

@@ -7,7 +7,6 @@ from pathlib import Path
 import psutil
 import pytest
 
-from heurforge.daemon.executors import open_executor
 from heurforge.errors import InputError, SandboxError
 from heurforge.problems.base import Instance
 from heurforge.problems.loading import load_problem
@@ -15,6 +14,7 @@ from heurforge.sandbox.base import Job, MachineGone
 from heurforge.sandbox.cluster import connect as connecting
 from heurforge.sandbox.cluster.connect import connect
 from heurforge.sandbox.conformance import conformance
+from heurforge.sandbox.executors import open_executor
 from heurforge.solvers.solver import Solver
 from tests.support import toy
 from tests.support.cluster import Cluster

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from heurforge.agents.offline.mechanisms import graft
+from heurforge.agents.proposing.offline.mechanisms import graft
 from heurforge.problems.base import ReadOptions
 from heurforge.problems.bpp import PROBLEM
 from heurforge.solvers.local import LocalSolver

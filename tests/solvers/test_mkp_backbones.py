@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.optimize import LinearConstraint, milp
 
-from heurforge.agents.offline.mechanisms import graft
+from heurforge.agents.proposing.offline.mechanisms import graft
 from heurforge.problems.mkp import PROBLEM
 from heurforge.solvers.driver import Driver
 from heurforge.solvers.local import LocalSolver, task_for

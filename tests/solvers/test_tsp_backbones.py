@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numba.core import event
 
-from heurforge.agents.offline.mechanisms import graft
+from heurforge.agents.proposing.offline.mechanisms import graft
 from heurforge.problems import metrics
 from heurforge.problems.tsp import PROBLEM
 from heurforge.solvers.backbones.tsp.ils.variants.three_opt import three_opt

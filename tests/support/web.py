@@ -9,7 +9,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from heurforge.daemon.evolve import evolve
+from heurforge.api.evolving import start as evolve
 from tests.support import toy
 from tests.support.endpoint import ScriptedEndpoint
 

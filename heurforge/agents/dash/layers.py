@@ -6,12 +6,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from heurforge.agents.briefing import Brief
 from heurforge.agents.context import Context
-from heurforge.agents.offline.mechanisms import prune, recombine
-from heurforge.agents.offline.misses import NearMiss, near_miss
-from heurforge.agents.offline.schedules import Editor
-from heurforge.agents.workshop import Proposal
+from heurforge.agents.proposing.briefing import Brief
+from heurforge.agents.proposing.offline.mechanisms import prune, recombine
+from heurforge.agents.proposing.offline.misses import NearMiss, near_miss
+from heurforge.agents.proposing.offline.schedules import Editor
+from heurforge.agents.proposing.proposer import Proposal
 from heurforge.evaluation.acceptance import TIME_TOLERANCE, PairedRule, PaperRule, Rule, debt_after
 from heurforge.evaluation.claims import FIRST_LOOK
 from heurforge.evaluation.race import race
@@ -72,7 +72,7 @@ class Layer:
                 return Proposal(further.solver, f"Go on from {miss.solver.id}, a near miss. {further.idea}")
             return self.offline(parent, scores, rng)
 
-        candidate = await context.workshop.develop(
+        candidate = await context.proposer.develop(
             Brief(self.name, self.half, work.current, work.lineage.id),
             offline,
             lambda child: self.test(work, child),

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from heurforge.agents.briefing import Brief
 from heurforge.agents.dash.layers import LAYERS, Discoverer, Layer
+from heurforge.agents.proposing.briefing import Brief
 from heurforge.settings import INBOX, Settings
 from heurforge.store.candidates import ACCEPTED, PENDING
 from heurforge.store.solvers import POPULATION

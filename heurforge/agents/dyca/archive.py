@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from heurforge.agents.briefing import Briefing
 from heurforge.agents.dyca import pools
+from heurforge.agents.proposing.briefing import Briefing
 from heurforge.problems.base import Array
 from heurforge.store.instances import InstanceRow
 from heurforge.store.objectives import training_objectives

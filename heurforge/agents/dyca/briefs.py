@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from heurforge.agents.briefing import Brief, Briefing
 from heurforge.agents.dyca.archive import Archive
 from heurforge.agents.dyca.ledger import Ledger, Step
 from heurforge.agents.dyca.planner import Planner, contrast
+from heurforge.agents.proposing.briefing import Brief, Briefing
 from heurforge.problems.base import Array
 from heurforge.solvers.seeds import CONSTRUCTIVE
 from heurforge.store.solvers import POPULATION

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from heurforge.agents.offline.mechanisms import recombine
-from heurforge.agents.offline.schedules import Editor
-from heurforge.agents.workshop import Proposal
+from heurforge.agents.proposing.offline.mechanisms import recombine
+from heurforge.agents.proposing.offline.schedules import Editor
+from heurforge.agents.proposing.proposer import Proposal
 from heurforge.problems.base import Problem
 from heurforge.solvers.mechanism import Knob, declarations
 from heurforge.solvers.seeds import variants

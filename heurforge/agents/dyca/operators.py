@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from heurforge.agents.budget import BudgetSpent
 from heurforge.agents.context import Context
 from heurforge.agents.dyca import offline
 from heurforge.agents.dyca.archive import Archive
 from heurforge.agents.dyca.briefs import brief_for
 from heurforge.agents.dyca.ledger import Guidelines, Ledger, Step
 from heurforge.agents.dyca.planner import contrast
-from heurforge.agents.workshop import Proposal, Test
+from heurforge.agents.proposing.budget import BudgetSpent
+from heurforge.agents.proposing.proposer import Proposal, Test
 from heurforge.llm.types import NoAnswer
 from heurforge.settings import OFFLINE
 from heurforge.solvers.solver import Solver
@@ -49,7 +49,7 @@ class Operators:
             return offline.refine(parents[0], self._variants, rng, online=bool(context.problem.online))
 
         brief = await brief_for(context.briefing, self._archive, self._ledger, step)
-        return await context.workshop.develop(brief, propose, self._test, lineage=step.number, resume=candidate)
+        return await context.proposer.develop(brief, propose, self._test, lineage=step.number, resume=candidate)
 
     async def _summarise(self, step: Step, candidate: Candidate) -> None:
         """Has the pool's guidelines written, unless they are fresh. Without an answer, the old ones stay."""
@@ -59,7 +59,7 @@ class Operators:
         if pool not in ledger.guidelines or ledger.guidelines[pool].uses >= SUMMARY_USES:
             brief = await brief_for(self._context.briefing, self._archive, ledger, step, "text")
             try:
-                prompt = await self._context.correspondent.ask(candidate.id, SUMMARY, brief)
+                prompt = await self._context.model_client.ask(candidate.id, SUMMARY, brief)
             except (BudgetSpent, NoAnswer):
                 return
             if step.pool != pool:  # its cluster has been dissolved meanwhile

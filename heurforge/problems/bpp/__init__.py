@@ -93,5 +93,7 @@ PROBLEM = Problem(
         upfront_features=("log_n", "log_capacity"),
         shuffled=lambda data, rng: data | {"sizes": rng.permutation(data["sizes"])},
     ),
+    fixed_types=True,
+    toolkit="bpp",
     backbone="greedy",
 )

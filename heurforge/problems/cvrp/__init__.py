@@ -87,5 +87,7 @@ PROBLEM = Problem(
     profile=profile,
     distributions=DISTRIBUTIONS,
     dummies=dummies,
+    fixed_types=True,
+    toolkit="cvrp",
     backbone="aco",
 )

@@ -76,5 +76,7 @@ PROBLEM = Problem(
     distributions=DISTRIBUTIONS,
     dummies=dummies,
     online=Online(upfront=lambda data: {"start": data["start"]}, observe=observe, upfront_features=FEATURES),
+    fixed_types=True,
+    toolkit="lander",
     backbone="steering",
 )

@@ -77,5 +77,7 @@ PROBLEM = Problem(
     profile=profile,
     distributions=DISTRIBUTIONS,
     dummies=dummies,
+    fixed_types=True,
+    toolkit="mkp",
     backbone="aco",
 )

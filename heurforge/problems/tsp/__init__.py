@@ -40,5 +40,7 @@ PROBLEM = Problem(
     profile=spatial_profile,
     distributions=DISTRIBUTIONS,
     dummies=dummies,
+    fixed_types=True,
+    toolkit="tsp",
     backbone="gls",
 )

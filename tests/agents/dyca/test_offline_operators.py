@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from heurforge.agents.dyca import offline
-from heurforge.agents.offline.mechanisms import graft
+from heurforge.agents.proposing.offline.mechanisms import graft
 from heurforge.problems.metrics import from_coords
 from heurforge.problems.registry import builtin
 from heurforge.solvers.local import LocalSolver

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import pytest
 
-from heurforge.agents.briefing import Briefing
 from heurforge.agents.dyca import grouped_dash, strategy
 from heurforge.agents.dyca.briefs import next_brief
 from heurforge.agents.dyca.ledger import Ledger
-from heurforge.agents.retriever import Retriever
+from heurforge.agents.proposing.briefing import Briefing
 from heurforge.daemon.evolve import evolve
-from heurforge.daemon.solving import open_service
 from heurforge.errors import InputError
+from heurforge.library.retriever import Retriever
+from heurforge.library.solving import open_service
 from heurforge.problems import generation
 from heurforge.problems.registry import builtin
 from heurforge.settings import DYCA_AGENTS, Settings

@@ -1,0 +1,1 @@
+"""Measurements that compare solvers or runs: `bench`, `compare` and `study`."""
