@@ -88,7 +88,7 @@ class Problem:
     """Small instances, in no data set, on which mechanisms compile."""
     online: Online | None = None
     fixed_types: bool = False
-    """Whether `dummies` show every number type that an instance can have. If not, a run sets instances aside for that."""
+    """Whether `dummies` show all the number types that instances have. If not, a run sets instances aside."""
     toolkit: str | None = None
     """The name under which kernels, backbones and a library ship for this problem, if any do."""
     backbone: str | None = None
