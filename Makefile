@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DEMO ?= runs/demo
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --durations 10
 
-.PHONY: install demo test lint reference
+.PHONY: install demo test test-slow test-all lint reference
 
 install: .venv/installed
 
@@ -20,7 +21,12 @@ demo: .venv/installed
 	$(BIN)/heurforge solve examples/instances/cities.tsp --run $(DEMO)
 
 test: .venv/developed
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --durations 10
+	$(PYTEST) -m "not slow"
+
+test-slow: .venv/developed
+	$(PYTEST) -m slow
+
+test-all: test test-slow
 
 lint: .venv/developed
 	$(BIN)/ruff check .
