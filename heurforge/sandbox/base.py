@@ -41,6 +41,8 @@ class Job:
     seconds: float
     exhaust: bool = False
     """Search for all of `seconds`, whatever the schedule's stopping rules say."""
+    calls: int | None = None
+    """Makes the job a replay: the solver sees a scripted clock, which spreads `seconds` over this many calls."""
 
 
 @dataclass
@@ -58,8 +60,11 @@ class MachineGone(SandboxError):
 
 
 class Executor(Protocol):
-    async def run(self, jobs: Sequence[Job], machine: str | None = None) -> list[Result]:
-        """Runs the jobs in order on one machine: on `machine`, if given, or else raises `MachineGone`."""
+    async def run(self, jobs: Sequence[Job], machine: str | None = None, *, same_core: bool = False) -> list[Result]:
+        """Runs the jobs on one machine: on `machine`, if given, or else raises `MachineGone`.
+
+        With `same_core`, one worker runs them one after another, in the given order.
+        """
 
     def workers(self) -> list[WorkerState]: ...
 

@@ -4,6 +4,7 @@ import asyncio
 import functools
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from typing import IO
 
 from heurforge.errors import InputError
@@ -12,6 +13,20 @@ from heurforge.sandbox.base import Job, Limits, MachineGone, Notify, Sandbox, Wo
 from heurforge.sandbox.cores import claim_core
 from heurforge.sandbox.worker import Worker
 from heurforge.solvers.result import Result
+
+MAX_OVERTAKEN = 8
+"""How many later batches may start while one waits for the worker that has its mechanisms compiled."""
+
+
+@dataclass(eq=False)
+class _Batch:
+    """Jobs that one worker runs, in order."""
+
+    jobs: Sequence[Job]
+    mechanisms: set[str]
+    future: asyncio.Future[list[Result]]
+    results: list[Result] = field(default_factory=list)
+    overtaken: int = 0
 
 
 class LocalExecutor:
@@ -36,52 +51,82 @@ class LocalExecutor:
             self._claims[core] = lock
         self._workers = [Worker(sandbox, core, problem, dummies, limits, notify) for core in self._claims]
         self._threads = ThreadPoolExecutor(len(self._workers), "worker")
-        self._waiting: list[tuple[Job, asyncio.Future[Result]]] = []
+        self._waiting: list[_Batch] = []
         self._idle = list(self._workers)
-        self._latest: dict[Worker, str] = {}
+        self._latest: dict[Worker, set[str]] = {}
+        """The mechanisms of each worker's last batch, which it may still be compiling."""
+        self._closed = False
 
-    async def run(self, jobs: Sequence[Job], machine: str | None = None) -> list[Result]:
+    async def run(self, jobs: Sequence[Job], machine: str | None = None, *, same_core: bool = False) -> list[Result]:
         if machine not in (None, self._workers[0].machine):
             raise MachineGone(machine)
-        futures = [asyncio.get_running_loop().create_future() for _ in jobs]
-        self._waiting += zip(jobs, futures, strict=True)
+        groups = [list(jobs)] if same_core and jobs else [[job] for job in jobs]
+        loop = asyncio.get_running_loop()
+        batches = [_Batch(group, {job.solver.mechanism_id for job in group}, loop.create_future()) for group in groups]
+        self._waiting += batches
         self._dispatch()
-        return list(await asyncio.gather(*futures))
+        finished = await asyncio.gather(*(batch.future for batch in batches))
+        return [result for results in finished for result in results]
 
     def workers(self) -> list[WorkerState]:
         return [worker.state for worker in self._workers]
 
     async def close(self) -> None:
-        for _, future in self._waiting:
-            future.cancel()
+        self._closed = True
+        for batch in self._waiting:
+            batch.future.cancel()
         await asyncio.gather(*(asyncio.to_thread(worker.close) for worker in self._workers))
         await asyncio.to_thread(self._threads.shutdown)
         for lock in filter(None, self._claims.values()):
             lock.close()
 
     def _dispatch(self) -> None:
-        """Idle workers take the oldest job, but prefer one that no other worker has compiled for."""
-        self._waiting = [entry for entry in self._waiting if not entry[1].done()]
+        self._waiting = [batch for batch in self._waiting if not batch.future.done()]
         while self._idle and self._waiting:
             worker, index = self._match()
-            job, future = self._waiting.pop(index)
+            for older in self._waiting[:index]:
+                older.overtaken += 1
+            batch = self._waiting.pop(index)
             self._idle.remove(worker)
-            self._latest[worker] = job.solver.mechanism_id
-            running = asyncio.get_running_loop().run_in_executor(self._threads, worker.run, job)
-            running.add_done_callback(functools.partial(self._finish, worker, future))
+            self._latest[worker] = batch.mechanisms
+            self._start_next(worker, batch)
 
     def _match(self) -> tuple[Worker, int]:
-        for index, (job, _) in enumerate(self._waiting):
-            name = job.solver.mechanism_id
-            holders = [w for w in self._workers if name in w.loaded or self._latest.get(w) == name]
-            for worker in self._idle:
-                if worker in holders or not holders:
-                    return worker, index
-        return self._idle[0], 0
+        """An idle worker, and the index of the oldest batch that no busy worker could run with less compiling.
 
-    def _finish(self, worker: Worker, future: asyncio.Future[Result], running: asyncio.Future[Result]) -> None:
+        If there is no such batch, the oldest is taken anyway, so that no core idles while work waits.
+        """
+        for index, batch in enumerate(self._waiting):
+            worker = self._best_prepared(self._idle, batch)
+            fewest = min(self._compilations(other, batch) for other in self._workers)
+            if self._compilations(worker, batch) <= fewest or batch.overtaken >= MAX_OVERTAKEN:
+                return worker, index
+        return self._best_prepared(self._idle, self._waiting[0]), 0
+
+    def _best_prepared(self, workers: list[Worker], batch: _Batch) -> Worker:
+        return min(workers, key=lambda worker: self._compilations(worker, batch))
+
+    def _compilations(self, worker: Worker, batch: _Batch) -> int:
+        return sum(name not in worker.loaded for name in batch.mechanisms - self._latest.get(worker, set()))
+
+    def _start_next(self, worker: Worker, batch: _Batch) -> None:
+        job = batch.jobs[len(batch.results)]
+        running = asyncio.get_running_loop().run_in_executor(self._threads, worker.run, job)
+        running.add_done_callback(functools.partial(self._finish, worker, batch))
+
+    def _finish(self, worker: Worker, batch: _Batch, running: asyncio.Future[Result]) -> None:
         error = running.exception()
-        if not future.done():
-            future.set_exception(error) if error else future.set_result(running.result())
+        if batch.future.done():  # its caller has been cancelled
+            pass
+        elif error:
+            batch.future.set_exception(error)
+        elif self._closed:
+            batch.future.cancel()
+        else:
+            batch.results.append(running.result())
+            if len(batch.results) < len(batch.jobs):
+                self._start_next(worker, batch)
+                return
+            batch.future.set_result(batch.results)
         self._idle.append(worker)
         self._dispatch()

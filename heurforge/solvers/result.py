@@ -30,6 +30,10 @@ class Result:
     solution: Array | None = None
     made: float = 0.0
     """When it was recorded, in seconds since the epoch."""
+    waited: float = 0.0
+    """The part of `seconds` for which the solver was ready to run, but something else had its core."""
+    offers: str = ""
+    """After a replay (`Job.calls`) that ended well: a digest of all that the solver offered or decided, in order."""
 
     @property
     def ok(self) -> bool:

@@ -47,7 +47,8 @@ class ClusterExecutor:
         if not self._roster.seats:
             self._notify(f"Waiting for a worker to join {self._address}.")
 
-    async def run(self, jobs: Sequence[Job], machine: str | None = None) -> list[Result]:
+    async def run(self, jobs: Sequence[Job], machine: str | None = None, *, same_core: bool = False) -> list[Result]:
+        """A machine here is one core, so `same_core` always holds."""
         digests = [hashlib.sha256(pack(job.instance.data)).hexdigest() for job in jobs]
         data = {digest: job.instance.data for digest, job in zip(digests, jobs, strict=True)}
         light = [replace(job, instance=Instance(digest, {})) for digest, job in zip(digests, jobs, strict=True)]
