@@ -29,6 +29,7 @@ async def test_a_run_of_format_1_opens_whole_and_goes_on(run):
     assert (state["evaluations"], state["failed"]) == (14, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ON_KERNELS)
 async def test_its_solvers_still_find_their_kernels(run, name):
     async with open_store(run) as store:
