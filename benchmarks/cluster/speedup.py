@@ -13,10 +13,10 @@ from pathlib import Path
 
 import numpy as np
 
-from heurforge.problems import patterns
 from heurforge.problems.base import Instance
-from heurforge.problems.metrics import from_coords
 from heurforge.problems.registry import builtin
+from heurforge.problems.routing import patterns
+from heurforge.problems.routing.metrics import from_coords
 from heurforge.sandbox.base import Job
 from heurforge.sandbox.cluster.connect import connect
 from heurforge.solvers.seeds import backbone

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from heurforge.problems import metrics
 from heurforge.problems.base import Array, Data
 from heurforge.problems.registry import builtin
+from heurforge.problems.routing import metrics
 
 
 def _whole_distances(data: Data) -> Array:

@@ -10,16 +10,16 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
+from heurforge.problems.registry import NAMES
 from heurforge.text import printable
 
 T = TypeVar("T")
+PROBLEMS = f"{', '.join(NAMES)}, or the path of a Python file"
 Run = Annotated[Path, typer.Option("--run", metavar="DIR", help="The run's directory.")]
 OptionalRun = Annotated[
     Path | None, typer.Option("--run", metavar="DIR", help="Use this run's library, not the shipped one.")
 ]
-ProblemName = Annotated[
-    str | None, typer.Option("--problem", help="tsp, cvrp, mkp or bpp; else told from the run or file.")
-]
+ProblemName = Annotated[str | None, typer.Option("--problem", help=f"{PROBLEMS}; else told from the run or file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 Sandbox = Annotated[str, typer.Option(help="auto, docker, bubblewrap or process.")]
 Workers = Annotated[int | None, typer.Option(help="How many cores to use; all by default.")]

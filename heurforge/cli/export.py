@@ -12,7 +12,7 @@ from heurforge.cli.common import emit, run_async, say
 def export(
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
     run: common.OptionalRun = None,
-    problem: Annotated[str | None, typer.Option(help="Without --run: tsp, cvrp, mkp or bpp.")] = None,
+    problem: Annotated[str | None, typer.Option(help=f"Without --run: {common.PROBLEMS}.")] = None,
     solver: common.SolverName = None,
     json: common.Json = False,
 ) -> None:

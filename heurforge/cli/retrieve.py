@@ -12,6 +12,7 @@ from heurforge.cli.common import emit, run_async, say, warn
 from heurforge.errors import InputError
 
 if TYPE_CHECKING:
+    from heurforge.library.retriever import Retriever
     from heurforge.solvers.library import Route
 
 MAX_PROFILE = 1_000_000
@@ -38,8 +39,7 @@ def retrieve(
     async def main() -> list[tuple[str, "Route"]]:
         given = _parsed(profile)
         retriever = await retriever_for([] if given is not None else [Path(profile)], run, problem, None)
-        own_json = retriever.problem.source and isinstance(given, dict) and os.path.isfile(profile)  # noqa: PTH113
-        if given is not None and not (own_json and not given.keys() & {"profile", *retriever.library.router.features}):
+        if given is not None and not _is_instance(retriever, profile, given):
             return [("The profile", retriever.by_profile(given))]
         options = ReadOptions(exact_distances, capacity)
         instances = read_all(retriever.problem, [Path(profile)], options)
@@ -58,6 +58,13 @@ def retrieve(
         text = f"{name}: group {route.group} at distance {route.distance:.2f}; "
         text += f"{role} is {route.entry.solver.id} (origin: {route.entry.origin})"
         emit(describe(route)) if json else say(text)
+
+
+def _is_instance(retriever: "Retriever", option: str, given: Any) -> bool:
+    """Whether JSON from a file is an instance for the problem's reader: it is if it names no feature."""
+    if not (retriever.problem.reads_json and isinstance(given, dict) and os.path.isfile(option)):  # noqa: PTH113
+        return False
+    return given.keys().isdisjoint({"profile", *retriever.library.router.features})
 
 
 def _parsed(profile: str) -> Any:

@@ -7,7 +7,9 @@ from typing import Any
 from heurforge.errors import InputError
 from heurforge.problems.base import Data, Problem
 from heurforge.problems.loading import load_problem, restore_problem
+from heurforge.solvers.given import given_seed
 from heurforge.solvers.library import Entry, Library, Route, shipped
+from heurforge.solvers.router import Router
 from heurforge.solvers.seeds import backbone, backbone_names
 from heurforge.store.store import Store, open_store
 
@@ -37,10 +39,8 @@ class Retriever:
         if problem is None:
             raise InputError("Name the problem with --problem, or a run with --run.")
         loaded = load_problem(problem)
-        if loaded.source is not None:
-            raise InputError(f"No library ships for {problem}. Make one with `heurforge evolve`, and pass its --run.")
-        library = shipped(loaded.name)
-        fixed = _shipped_solver(loaded, library, solver) if solver else None
+        library = _library_without_a_run(loaded)
+        fixed = _solver_without_a_run(loaded, library, solver) if solver else None
         return cls(loaded, library, loaded.dummies() if loaded.dummies else [], fixed)
 
     def by_profile(self, profile: Any) -> Route:
@@ -56,8 +56,9 @@ class Retriever:
             if type(value) not in (int, float) or not abs(value) < 1e100:
                 raise InputError(f"The feature {name} must be a finite number, not {value!r}.")
         online = self.problem.online
-        blind = online and profile.keys() <= set(online.upfront_features) and len(profile) < len(features)
-        return self.library.route(profile, specialise=not blind)
+        only_upfront = online is not None and profile.keys() <= set(online.upfront_features)
+        needs_sample = only_upfront and len(profile) < len(features)
+        return self.library.route(profile, specialise=not needs_sample)
 
 
 def describe(route: Route) -> dict[str, Any]:
@@ -74,13 +75,30 @@ def describe(route: Route) -> dict[str, Any]:
 
 async def named(store: Store, problem: Problem, name: str) -> Entry:
     """A run's solver by id, `seed` or `best`, or one of the problem's backbones."""
-    if problem.source is None and name in backbone_names(problem.name):
-        return Entry(backbone(problem.name, name), "literature")
+    if problem.toolkit and name in backbone_names(problem.toolkit):
+        return Entry(backbone(problem.toolkit, name), "literature")
     return await store.solver(name)
 
 
-def _shipped_solver(problem: Problem, library: Library, name: str) -> Entry:
+def _library_without_a_run(problem: Problem) -> Library:
+    """The shipped library, or else one that holds only the problem's seed."""
+    if problem.toolkit:
+        return shipped(problem.toolkit)
+    seed = given_seed(problem)
+    if seed is None:
+        raise InputError(
+            f"No library ships for {problem.name}, and it has no seed solver. "
+            "Name one with SEED in its file, or make a library with `heurforge evolve` and pass its --run."
+        )
+    return Library(Router(), Entry(seed, "user"))
+
+
+def _solver_without_a_run(problem: Problem, library: Library, name: str) -> Entry:
     entries = {"best": library.generalist} | {entry.solver.id: entry for entry in library.entries()}
-    return entries.get(name) or Entry(
-        backbone(problem.name, str(problem.backbone) if name == "seed" else name), "literature"
-    )
+    if name in entries:
+        return entries[name]
+    if problem.toolkit:
+        return Entry(backbone(problem.toolkit, str(problem.backbone) if name == "seed" else name), "literature")
+    if name != "seed":
+        raise InputError(f"Without --run, {problem.name} has only its seed solver, not {name!r}. Leave out --solver.")
+    return library.generalist

@@ -1,16 +1,23 @@
 """What the rest of the system knows about a problem. Built-in problems and users' files both become a `Problem`."""
 
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+if TYPE_CHECKING:
+    from heurforge.problems.files.source import Source
+
 Array = NDArray[Any]
 Data = dict[str, Any]
 """What a solver sees of an instance: numeric arrays, ints and floats by name."""
+Arrays = Mapping[str, Any]
+"""An instance as a Python caller gives it, not yet checked."""
+Rows = Iterable[Sequence[Any]]
+"""A table, with its header first."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +34,37 @@ class ReadOptions:
     """Use unrounded Euclidean distances, whatever the file declares (`--exact-distances`)."""
     capacity: float | None = None
     """The vehicle capacity, for a CSV file with a demand column (`--capacity`)."""
+
+
+Writer = Callable[[Instance, Any, float], str]
+"""A file's text, from an instance, a solution as `Problem.present` gives it, and the objective."""
+
+
+@dataclass(frozen=True)
+class Detection:
+    """How to tell a problem's files by their content."""
+
+    recognises: Callable[["Source"], bool]
+    """Raises `InputError` for a file in the problem's format that no problem can take."""
+    advice: str = ""
+    """Added to the error for a file that no problem recognises."""
+
+
+@dataclass(frozen=True)
+class ArrayForm:
+    """How a Python caller gives an instance without a file."""
+
+    keys: tuple[tuple[str, ...], ...]
+    """Each set of names that makes an instance."""
+    build: Callable[[Arrays], Data]
+
+
+@dataclass(frozen=True)
+class Picture:
+    draw: Writer
+    """Returns SVG."""
+    lacks: Callable[[Instance], str | None] = lambda instance: None
+    """What an instance would need in order to be drawn, such as "coordinates". None if it can be drawn."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +95,7 @@ class Online:
 
 @dataclass(frozen=True)
 class Seed:
-    """A user's first solver, not yet checked."""
+    """The first solver that comes with a problem, not yet checked."""
 
     file: str
     mechanism: str
@@ -79,6 +117,23 @@ class Problem:
     """A valid solution as the JSON value that users see."""
     maximise: bool = False
     read: Callable[[Path, ReadOptions], list[Instance]] | None = None
+    reads_json: bool = False
+    """Whether an instance's file may be JSON, which `retrieve` would otherwise take for a profile."""
+    detection: Detection | None = None
+    """Without it, a user has to name the problem."""
+    arrays: ArrayForm | None = None
+    """Without it, a caller's arrays become the instance's data as they are."""
+    labels: Callable[[Instance, Any], list[Any] | None] = lambda instance, shown: None
+    """A presented solution with the file's names in place of positions. None if the file has no names."""
+    table: Callable[[Instance, Any], Rows] | None = None
+    """A presented solution as the rows of a .csv file. Without it, each entry gets a row."""
+    picture: Picture | None = None
+    writers: Mapping[str, Writer] = field(default_factory=dict)
+    """The problem's own solution formats, by suffix. Every problem also has .csv and .json."""
+    read_solution: Callable[[Path, Instance], tuple[Array, float | None]] | None = None
+    """A published solution, not yet checked, and the objective that its file states, if it states one."""
+    requirements: tuple[str, ...] = ()
+    """The packages that an export needs besides numpy and numba."""
     profile: Callable[[Data], dict[str, float]] | None = None
     """Finite features for grouping. It leaves out those that an instance cannot have."""
     bound: Callable[[Data], float] | None = None

@@ -1,9 +1,11 @@
-"""The seed solver that comes with a user's problem."""
+"""The seed solver that comes with a problem."""
 
 from heurforge.errors import ProblemError
 from heurforge.problems.base import Problem
 from heurforge.solvers.mechanism import InvalidSolver, declarations
 from heurforge.solvers.solver import Solver
+
+DEFAULT_SECONDS = 1.0
 
 
 def given_seed(problem: Problem) -> Solver | None:
@@ -14,7 +16,7 @@ def given_seed(problem: Problem) -> Solver | None:
         operators = [name for name in declarations(seed.mechanism).operators if name != "setup"]
     except InvalidSolver as error:
         raise ProblemError(f"{seed.file}: {error}") from None
-    in_turn = {"loop": [{"op": name} for name in operators], "stop": {"seconds": problem.time_limit}}
+    in_turn = {"loop": [{"op": name} for name in operators], "stop": {"seconds": problem.time_limit or DEFAULT_SECONDS}}
     try:
         return Solver(seed.mechanism, seed.schedule or in_turn)
     except InvalidSolver as error:

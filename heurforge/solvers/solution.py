@@ -5,7 +5,6 @@ from typing import Any
 
 from heurforge.errors import InputError
 from heurforge.problems.base import Array, Instance, Problem
-from heurforge.problems.labels import visit_labels
 from heurforge.solvers.library import Library, Route
 
 MAX_SECONDS = 30 * 86400
@@ -33,7 +32,7 @@ def presented(
     problem: Problem, instance: Instance, route: Route, found: Array, value: float, seconds: float
 ) -> Solution:
     shown, objective = problem.present(instance, found), int(value) if float(value).is_integer() else value
-    labels = visit_labels(problem, instance, shown)
+    labels = problem.labels(instance, shown)
     return Solution(instance.name, objective, shown, round(seconds, 6), route.entry.solver.id, route.group, labels)
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from heurforge.errors import Infeasible
-from heurforge.problems.metrics import from_coords
 from heurforge.problems.registry import builtin
+from heurforge.problems.routing.metrics import from_coords
 
 SQUARE = from_coords(np.array([[0, 0], [3, 0], [3, 4], [0, 4]]))
 SMALL = {

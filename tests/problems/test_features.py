@@ -5,10 +5,10 @@ import math
 import numpy as np
 import pytest
 
-from heurforge.problems import patterns
-from heurforge.problems.metrics import Metric, from_coords, from_matrix
-from heurforge.problems.ordering import hilbert_order
 from heurforge.problems.registry import builtin
+from heurforge.problems.routing import patterns
+from heurforge.problems.routing.metrics import Metric, from_coords, from_matrix
+from heurforge.problems.routing.ordering import hilbert_order
 
 TSP = builtin("tsp")
 DEGENERATE = [

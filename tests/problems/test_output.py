@@ -2,14 +2,13 @@
 
 import csv
 import json
-from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 from heurforge.errors import InputError
-from heurforge.problems.base import Instance
+from heurforge.problems.base import Instance, Problem
 from heurforge.problems.known import score_file
 from heurforge.problems.output import check_output, write_solution
 from heurforge.problems.registry import builtin
@@ -94,7 +93,7 @@ def test_items(read, save):
     ("shown", "last_row"), [([4, [5, 6]], ["1", "[5, 6]"]), ({"@a": -1}, ["'@a", "-1"]), (3, ["0", "3"])]
 )
 def test_any_problem_has_json_and_csv(save, shown, last_row):
-    own = replace(TSP, source="", check=lambda *_: 1.0, present=lambda *_: shown)
+    own = Problem(name="tsp", description="", check=lambda *_: 1.0, initial=list, size=len, present=lambda *_: shown)
     assert json.loads(save(own, Instance("own", {}), [0], ".json").read_text())["solution"] == shown
     assert rows(save(own, Instance("own", {}), [0], ".csv"))[-1] == last_row
 

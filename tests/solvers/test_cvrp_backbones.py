@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 import pytest
 
-from heurforge.problems import metrics
 from heurforge.problems.cvrp import PROBLEM
+from heurforge.problems.routing import metrics
 from heurforge.solvers.driver import Driver
 from heurforge.solvers.local import LocalSolver, task_for
 from heurforge.solvers.mechanism import declarations

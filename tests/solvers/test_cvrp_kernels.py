@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 import pytest
 
-from heurforge.problems import metrics
 from heurforge.problems.cvrp import PROBLEM, routes
+from heurforge.problems.routing import metrics
 from heurforge.solvers.kernels import cvrp
 from heurforge.solvers.kernels.cvrp.edges import reconnect
 

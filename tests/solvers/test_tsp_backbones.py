@@ -8,7 +8,7 @@ import pytest
 from numba.core import event
 
 from heurforge.agents.proposing.offline.mechanisms import graft
-from heurforge.problems import metrics
+from heurforge.problems.routing import metrics
 from heurforge.problems.tsp import PROBLEM
 from heurforge.solvers.backbones.tsp.ils.variants.three_opt import three_opt
 from heurforge.solvers.kernels import geometry

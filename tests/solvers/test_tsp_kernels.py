@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from heurforge.problems import metrics
+from heurforge.problems.routing import metrics
 from heurforge.problems.tsp import PROBLEM
 from heurforge.solvers.jit import seed_numba
 from heurforge.solvers.kernels import geometry, tsp

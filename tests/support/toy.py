@@ -9,10 +9,11 @@ import numpy as np
 
 from heurforge.daemon import dataset
 from heurforge.daemon.setup import seeding
-from heurforge.problems import generation, patterns
+from heurforge.problems import generation
 from heurforge.problems.loading import problem_record
-from heurforge.problems.metrics import from_coords
 from heurforge.problems.registry import builtin
+from heurforge.problems.routing import patterns
+from heurforge.problems.routing.metrics import from_coords
 from heurforge.settings import resolve
 from heurforge.solvers.library import Entry
 from heurforge.solvers.local import LocalSolver

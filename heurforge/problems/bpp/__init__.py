@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from heurforge.errors import Infeasible
-from heurforge.problems.base import Array, Data, Instance, Online, Problem
+from heurforge.problems.base import Array, ArrayForm, Data, Detection, Instance, Online, Problem, Rows
 from heurforge.problems.bpp.generate import DISTRIBUTIONS, dummies
+from heurforge.problems.bpp.reading import from_arrays, read_bin_packing, recognises
 from heurforge.problems.checks import whole_numbers
 from heurforge.problems.features import deciles, variation
-from heurforge.problems.files.packing import read_bin_packing
 
 DESCRIPTION = """\
 Online bin packing: items arrive one at a time, and each must be put in a bin, for good, before the next is shown. \
@@ -60,6 +60,10 @@ def present(instance: Instance, solution: Array) -> list[int]:
     return [int(chosen) for chosen in solution]
 
 
+def table(instance: Instance, bins: list[int]) -> Rows:
+    return [("item", "bin"), *enumerate(bins)]
+
+
 def profile(data: Data) -> dict[str, float]:
     """Sizes count as shares of the capacity. `log_capacity` says how finely they are graded."""
     shares = data["sizes"] / data["capacity"]
@@ -83,6 +87,9 @@ PROBLEM = Problem(
     size=size,
     present=present,
     read=read_bin_packing,
+    detection=Detection(recognises),
+    arrays=ArrayForm((("sizes", "capacity"),), from_arrays),
+    table=table,
     profile=profile,
     bound=bound,
     distributions=DISTRIBUTIONS,

@@ -1,18 +1,18 @@
 """The capacitated vehicle routing problem, with one depot and as many vehicles as needed."""
 
 import math
-from functools import partial
 
 import numpy as np
 
 from heurforge.errors import Infeasible
-from heurforge.problems import metrics
-from heurforge.problems.base import Array, Data, Instance, Problem
+from heurforge.problems.base import Array, ArrayForm, Data, Detection, Instance, Picture, Problem
 from heurforge.problems.checks import require_each_once, whole_numbers
+from heurforge.problems.cvrp import reading, solutions
 from heurforge.problems.cvrp.generate import DISTRIBUTIONS, dummies
-from heurforge.problems.features import log_ratio, spatial_profile, variation
-from heurforge.problems.files.formats import read_routing
-from heurforge.problems.ordering import visiting_order
+from heurforge.problems.features import log_ratio, variation
+from heurforge.problems.routing import metrics, picture, points
+from heurforge.problems.routing.ordering import visiting_order
+from heurforge.problems.routing.profile import spatial_profile
 
 DESCRIPTION = f"""\
 The capacitated vehicle routing problem: serve each customer 1..n-1 once, by routes that start and end at the depot, \
@@ -83,7 +83,14 @@ PROBLEM = Problem(
     initial=initial,
     size=metrics.node_count,
     present=present,
-    read=partial(read_routing, "cvrp"),
+    read=reading.read,
+    detection=Detection(reading.recognises, points.ADVICE),
+    arrays=ArrayForm((("coords", "demands", "capacity"), ("matrix", "demands", "capacity")), reading.from_arrays),
+    labels=solutions.labels,
+    table=solutions.table,
+    picture=Picture(solutions.draw, picture.lacks),
+    writers={".sol": solutions.write_routes},
+    read_solution=solutions.read_routes,
     profile=profile,
     distributions=DISTRIBUTIONS,
     dummies=dummies,

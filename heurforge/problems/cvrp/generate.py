@@ -7,10 +7,11 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
-from heurforge.problems import generation, patterns
+from heurforge.problems import generation
 from heurforge.problems.base import Array, Data
 from heurforge.problems.generation import Family, between, distribution, in_turn, log_uniform, seconds
-from heurforge.problems.metrics import Metric, from_coords
+from heurforge.problems.routing import patterns
+from heurforge.problems.routing.metrics import Metric, from_coords
 
 _DYCA_CAPACITIES = {21: 30, 51: 40, 101: 50, 201: 80}
 

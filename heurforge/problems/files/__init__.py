@@ -1,1 +1,1 @@
-"""Readers of instance files. docs/files.md describes the formats."""
+"""Reads text files and tables, whatever the problem. docs/files.md describes the formats."""

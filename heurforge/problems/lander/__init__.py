@@ -71,6 +71,7 @@ PROBLEM = Problem(
     present=present,
     maximise=True,
     read=read_starts,
+    requirements=("gymnasium[box2d]>=1.2",),
     profile=lambda data: dict(zip(FEATURES, data["start"].tolist(), strict=True)),
     bound=bound,
     distributions=DISTRIBUTIONS,

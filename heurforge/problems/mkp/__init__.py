@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from heurforge.errors import Infeasible
-from heurforge.problems.base import Array, Data, Instance, Problem
+from heurforge.problems.base import Array, ArrayForm, Data, Detection, Instance, Problem, Rows
 from heurforge.problems.checks import whole_numbers
 from heurforge.problems.features import variation
-from heurforge.problems.files.packing import read_knapsacks
 from heurforge.problems.mkp.generate import DISTRIBUTIONS, dummies
+from heurforge.problems.mkp.reading import from_arrays, read_knapsacks, recognises
 
 DESCRIPTION = """\
 The multidimensional 0/1 knapsack problem: choose among n items so that, in each of m constraints, their weights sum \
@@ -45,6 +45,10 @@ def present(instance: Instance, solution: Array) -> list[int]:
     return [int(item) for item in np.flatnonzero(solution)]
 
 
+def table(instance: Instance, items: list[int]) -> Rows:
+    return [["item"]] + [[item] for item in items]
+
+
 def profile(data: Data) -> dict[str, float]:
     totals = np.maximum(data["weights"].sum(axis=1), 1)
     shares = data["weights"] / totals[:, None]
@@ -74,6 +78,9 @@ PROBLEM = Problem(
     present=present,
     maximise=True,
     read=read_knapsacks,
+    detection=Detection(recognises),
+    arrays=ArrayForm((("profits", "weights", "capacities"),), from_arrays),
+    table=table,
     profile=profile,
     distributions=DISTRIBUTIONS,
     dummies=dummies,

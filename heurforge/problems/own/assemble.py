@@ -10,6 +10,7 @@ import numpy as np
 from heurforge.problems.base import Array, Data, Distribution, Instance, Online, Problem
 from heurforge.problems.generation import dummy_rng, seconds
 from heurforge.problems.own.declared import Declared
+from heurforge.problems.own.definition import Definition
 
 
 class Functions(Protocol):
@@ -51,6 +52,7 @@ def assemble(name: str, source: str, functions: Functions) -> Problem:
         present=lambda instance, solution: functions.present(instance.data, solution),
         maximise=declared.maximise,
         read=(lambda path, _: [Instance(path.stem, functions.read(path))]) if "read" in own else None,
+        reads_json=True,
         profile=own.get("profile"),
         bound=own.get("bound"),
         distributions={"quick": generated} if "generate" in own else {},
@@ -59,6 +61,12 @@ def assemble(name: str, source: str, functions: Functions) -> Problem:
         source=source,
         time_limit=declared.time_limit,
     )
+
+
+def in_process(name: str, file: Path) -> Problem:
+    """Runs the file in this process, as an export does."""
+    source = file.read_text("utf-8")
+    return assemble(name, source, Definition(source, file.name))
 
 
 def _longest(data: Data) -> int:

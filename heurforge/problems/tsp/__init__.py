@@ -1,13 +1,12 @@
 """The symmetric travelling salesman problem."""
 
-from functools import partial
-
-from heurforge.problems import metrics
-from heurforge.problems.base import Array, Data, Instance, Problem
+from heurforge.problems.base import Array, ArrayForm, Data, Detection, Instance, Picture, Problem
 from heurforge.problems.checks import require_each_once, whole_numbers
-from heurforge.problems.features import spatial_profile
-from heurforge.problems.files.formats import read_routing
-from heurforge.problems.ordering import visiting_order
+from heurforge.problems.routing import metrics, picture, points
+from heurforge.problems.routing.arrays import nodes_of
+from heurforge.problems.routing.ordering import visiting_order
+from heurforge.problems.routing.profile import spatial_profile
+from heurforge.problems.tsp import reading, tours
 from heurforge.problems.tsp.generate import DISTRIBUTIONS, dummies
 
 DESCRIPTION = f"""\
@@ -36,7 +35,14 @@ PROBLEM = Problem(
     initial=visiting_order,
     size=metrics.node_count,
     present=present,
-    read=partial(read_routing, "tsp"),
+    read=reading.read,
+    detection=Detection(reading.recognises, points.ADVICE),
+    arrays=ArrayForm((("coords",), ("matrix",)), nodes_of),
+    labels=tours.labels,
+    table=tours.table,
+    picture=Picture(tours.draw, picture.lacks),
+    writers={".tour": tours.write_tour},
+    read_solution=tours.read_tour,
     profile=spatial_profile,
     distributions=DISTRIBUTIONS,
     dummies=dummies,

@@ -5,10 +5,11 @@ from functools import partial
 
 from numpy.random import Generator
 
-from heurforge.problems import generation, patterns
+from heurforge.problems import generation
 from heurforge.problems.base import Array, Data
 from heurforge.problems.generation import Family, between, distribution, in_turn, seconds
-from heurforge.problems.metrics import Metric, from_coords
+from heurforge.problems.routing import patterns
+from heurforge.problems.routing.metrics import Metric, from_coords
 
 Pattern = Callable[[Generator, int], Array]
 

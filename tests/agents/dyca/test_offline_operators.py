@@ -5,8 +5,8 @@ import pytest
 
 from heurforge.agents.dyca import offline
 from heurforge.agents.proposing.offline.mechanisms import graft
-from heurforge.problems.metrics import from_coords
 from heurforge.problems.registry import builtin
+from heurforge.problems.routing.metrics import from_coords
 from heurforge.solvers.local import LocalSolver
 from heurforge.solvers.seeds import backbone, variants
 from heurforge.solvers.solver import Solver

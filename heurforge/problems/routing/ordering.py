@@ -3,7 +3,7 @@
 import numpy as np
 
 from heurforge.problems.base import Array, Data
-from heurforge.problems.metrics import Metric, flat_points
+from heurforge.problems.routing.metrics import Metric, flat_points
 
 _SIDE = 2**16
 

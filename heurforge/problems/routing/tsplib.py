@@ -1,4 +1,4 @@
-"""TSPLIB (Reinelt, 1991) and CVRPLIB instances."""
+"""The nodes and distances of a TSPLIB (Reinelt, 1991) or CVRPLIB file."""
 
 import math
 from typing import Any
@@ -7,10 +7,9 @@ import numpy as np
 
 from heurforge.problems.base import Array, Data, Instance, ReadOptions
 from heurforge.problems.files import limits
-from heurforge.problems.files.depot import with_demands
-from heurforge.problems.files.sections import Sections
 from heurforge.problems.files.source import Numbers, plain, quoted
-from heurforge.problems.metrics import Metric, from_coords, from_matrix
+from heurforge.problems.routing.metrics import Metric, from_coords, from_matrix
+from heurforge.problems.routing.sections import Sections
 
 _TSPLIB_PI = 3.141592
 _METRICS = {
@@ -28,7 +27,14 @@ _METRICS = {
 }
 _LAYOUTS = (
     "FULL_MATRIX",
-    *(f"{half}{diagonal}_{by}" for half in ("UPPER", "LOWER") for diagonal in ("", "_DIAG") for by in ("ROW", "COL")),
+    "UPPER_ROW",
+    "UPPER_COL",
+    "UPPER_DIAG_ROW",
+    "UPPER_DIAG_COL",
+    "LOWER_ROW",
+    "LOWER_COL",
+    "LOWER_DIAG_ROW",
+    "LOWER_DIAG_COL",
 )
 _OTHER_TYPES = {
     "ATSP": "asymmetric distances (ATSP) are not supported",
@@ -39,39 +45,38 @@ _OTHER_TYPES = {
 }
 
 
-def problem_name(file: Sections) -> str:
+def has_demands(file: Sections) -> bool:
+    """Raises if the file's TYPE is one that is not supported."""
     kind = file.word("TYPE") if "TYPE" in file else "TSP"
     if kind not in ("TSP", "CVRP"):
         cause = _OTHER_TYPES.get(kind, f"the type {quoted(kind)} is not supported, only TSP and CVRP")
         if kind.endswith("TW"):
             cause = f"time windows (type {quoted(kind)}) are not supported"
         raise file.source.error(file.line("TYPE"), cause)
-    return "cvrp" if kind == "CVRP" or "DEMAND_SECTION" in file or "CAPACITY" in file else "tsp"
+    return kind == "CVRP" or "DEMAND_SECTION" in file or "CAPACITY" in file
 
 
-def read(file: Sections, problem: str, options: ReadOptions) -> Instance:
-    if (found := problem_name(file)) != problem:
-        line = file.line("TYPE") if "TYPE" in file else 1
-        raise file.source.error(line, f"this is a {found} instance, not {problem}. Use --problem {found}")
+def type_line(file: Sections) -> int:
+    return file.line("TYPE") if "TYPE" in file else 1
+
+
+def read_nodes(file: Sections, options: ReadOptions, *, id_section: str | None = None) -> tuple[Instance, Array]:
+    """The nodes and their ids. A matrix has no ids: they come from `id_section`, or else count from 1."""
     metric = _METRICS[_choice(file, "EDGE_WEIGHT_TYPE", tuple(_METRICS))]
     notes: dict[str, Any] = {}
     if metric is Metric.EXPLICIT:
         n = file.words("DIMENSION").count("the DIMENSION of a matrix", limits.MATRIX_NODES)
         data = _matrix(file, n)
-        ids = np.sort(_table(file, "DEMAND_SECTION", n, 1)[0]) if problem == "cvrp" else np.arange(1, n + 1)
+        ids = np.sort(_table(file, id_section, n, 1)[0]) if id_section else np.arange(1, n + 1)
         if "DISPLAY_DATA_SECTION" in file:
-            notes["display"] = _by_id(file, "DISPLAY_DATA_SECTION", ids, 2).bounded("a coordinate").values.tolist()
+            notes["display"] = by_id(file, "DISPLAY_DATA_SECTION", ids, 2).bounded("a coordinate").values.tolist()
     else:
         n = file.words("DIMENSION").count("DIMENSION", limits.NODES)
         ids, coords = _table(file, "NODE_COORD_SECTION", n, 3 if file.word("EDGE_WEIGHT_TYPE").endswith("3D") else 2)
         data = _points(file, coords, Metric.EXACT if options.exact_distances else metric)
     if (ids != np.arange(1, n + 1)).any():
         notes["ids"] = ids.tolist()
-    nodes = Instance(file.source.path.stem, data, notes)
-    if problem == "tsp":
-        return nodes
-    demands = _by_id(file, "DEMAND_SECTION", ids, 1)[:, 0]
-    return with_demands(nodes, demands, _capacity(file, options), _depot(file, ids), ids.tolist())
+    return Instance(file.source.path.stem, data, notes), ids
 
 
 def _choice(file: Sections, key: str, choices: tuple[str, ...]) -> str:
@@ -97,7 +102,7 @@ def _table(file: Sections, key: str, n: int, width: int) -> tuple[Array, Numbers
     return ids, rows[:, 1:]
 
 
-def _by_id(file: Sections, key: str, ids: Array, width: int) -> Numbers:
+def by_id(file: Sections, key: str, ids: Array, width: int) -> Numbers:
     """A section's values, in the order of `ids`."""
     own_ids, values = _table(file, key, len(ids), width)
     values[:, 0].refuse(~np.isin(own_ids, ids), lambda at, _: f"{key} lists node {own_ids[at]}, which does not exist")
@@ -146,28 +151,3 @@ def _matrix(file: Sections, n: int) -> Data:
         matrix = matrix + matrix.T
     np.fill_diagonal(matrix, 0)
     return from_matrix(matrix)
-
-
-def _capacity(file: Sections, options: ReadOptions) -> Numbers:
-    words = file.words("CAPACITY")
-    capacity = words.numbers(1, "CAPACITY").bounded("CAPACITY", 0)
-    words.finish("the capacity")
-    capacity.refuse(capacity.values == 0, lambda *_: "CAPACITY must be above 0")
-    if options.capacity is not None:
-        differs = capacity.values != options.capacity
-        capacity.refuse(differs, lambda _, text: f"the file sets the capacity to {text}. Leave out --capacity")
-    return capacity
-
-
-def _depot(file: Sections, ids: Array) -> int:
-    """The depot's position: the first, unless the file says otherwise."""
-    if "DEPOT_SECTION" not in file:
-        return 0
-    words = file.words("DEPOT_SECTION")
-    listed = words.numbers(words.left, "DEPOT_SECTION")
-    depots = listed[listed.values != -1]
-    if not len(depots.values):
-        raise file.source.error(words.first_line, "DEPOT_SECTION names no depot")
-    depots.refuse(np.arange(len(depots.values)) > 0, lambda *_: "several depots are not supported")
-    depots.refuse(~np.isin(depots.values, ids), lambda _, text: f"the depot is node {text}, which does not exist")
-    return int((ids == depots.values[0]).argmax())

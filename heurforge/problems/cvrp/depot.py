@@ -6,7 +6,7 @@ import numpy as np
 
 from heurforge.problems.base import Instance
 from heurforge.problems.files.source import Numbers, as_integers, plain
-from heurforge.problems.metrics import Metric, from_coords, from_matrix
+from heurforge.problems.routing.metrics import Metric, from_coords, from_matrix
 
 
 def with_demands(
