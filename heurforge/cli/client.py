@@ -11,10 +11,10 @@ from urllib.parse import quote
 
 import httpx
 
+from heurforge.daemon.api.address import Address, find
 from heurforge.errors import HeurforgeError, InputError
 from heurforge.llm.types import storable
 from heurforge.store.store import Store, open_store
-from heurforge.web.api.address import Address, find
 
 MAX_FILE = 200_000
 TIMEOUT = httpx.Timeout(240, connect=5)

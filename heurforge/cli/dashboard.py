@@ -14,10 +14,10 @@ def dashboard(
     base_url: Annotated[str | None, typer.Option(help="The endpoint that answers questions in the chat.")] = None,
 ) -> None:
     """Print the link to a run's dashboard, and serve it if no daemon does."""
+    from heurforge.daemon.api.address import find
     from heurforge.settings import Settings
     from heurforge.store.store import open_store
     from heurforge.web.api import serving
-    from heurforge.web.api.address import find
 
     if (live := find(run)) and port in (0, live.port) and not base_url:
         say(live.link)

@@ -7,10 +7,10 @@ import shlex
 import socket
 from collections.abc import AsyncIterator, Callable
 
+from heurforge.daemon.api.address import HOST, Address, published
 from heurforge.errors import InputError
 from heurforge.settings import Settings
 from heurforge.store.store import Store
-from heurforge.web.api.address import HOST, Address, published
 
 
 @contextlib.asynccontextmanager

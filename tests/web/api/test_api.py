@@ -10,12 +10,12 @@ import httpx
 import pytest
 
 from heurforge.cli.client import connect
+from heurforge.daemon.api.address import FILENAME, find
 from heurforge.errors import InputError
 from heurforge.library.retriever import Retriever, describe
 from heurforge.settings import Settings
 from heurforge.store.store import open_store
 from heurforge.web.api import serving
-from heurforge.web.api.address import FILENAME, find
 from heurforge.web.api.guard import MAX_BODY
 from tests.support import toy
 from tests.support.endpoint import ScriptedEndpoint

@@ -7,9 +7,9 @@ import pytest
 
 from heurforge.api.evolving import start as evolve
 from heurforge.cli.client import connect
+from heurforge.daemon.api.address import find
 from heurforge.errors import HeurforgeError
 from heurforge.settings import DASH_AGENTS, DYCA_AGENTS
-from heurforge.web.api.address import find
 from heurforge.web.chat.steering import MAX_STANDING
 from tests.support import toy
 from tests.support.daemon import heurforge

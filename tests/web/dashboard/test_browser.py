@@ -9,11 +9,11 @@ from playwright.async_api import async_playwright, expect
 
 from heurforge.cli.client import connect
 from heurforge.daemon import lock
+from heurforge.daemon.api.address import FILENAME
 from heurforge.settings import Settings
 from heurforge.store.candidates import Outcome
 from heurforge.store.store import open_store
 from heurforge.web.api import serving
-from heurforge.web.api.address import FILENAME
 from heurforge.web.dashboard.report import report
 from tests.support.daemon import COMMAND, heurforge
 from tests.support.needs import need

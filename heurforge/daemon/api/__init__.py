@@ -1,0 +1,1 @@
+"""Where clients find the HTTP server of a run. The server itself is in `heurforge.web.api`."""
