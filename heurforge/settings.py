@@ -1,16 +1,24 @@
 """A run's settings: their defaults, their limits, and which of them a resumed run keeps."""
 
+import enum
 import math
-from dataclasses import asdict, dataclass, field, fields
-from typing import Any
+from collections.abc import Mapping
+from numbers import Real
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ModelWrapValidatorHandler,
+    StrictBool,
+    ValidationError,
+    model_validator,
+)
 
 from heurforge.errors import InputError
 
 OFFLINE, INBOX = "offline", "inbox"
-DASH_AGENTS = ("discoverer", "consolidator", "compressor", "enhancer")
-DYCA_AGENTS = ("initialiser", "complementer", "refiner", "crosser", "summariser")
-AGENTS = (*DASH_AGENTS, *DYCA_AGENTS, "author")
-
 PRESETS: dict[str, dict[str, Any]] = {
     "quick": {"groups": 4, "blocks": 6, "evaluations": 40, "reference_effort": 0.4},
     "wide": {"groups": 4, "blocks": 6, "evaluations": 100, "reference_effort": 0.8},
@@ -23,108 +31,149 @@ PRESETS: dict[str, dict[str, Any]] = {
         "acceptance": "paper",
     },
 }
-CHOICES = {
-    "strategy": ("dash", "dyca", "sampling"),
-    "preset": tuple(PRESETS),
-    "acceptance": ("paired", "paper"),
-    "metric": ("tldr", "time", "time-to-10", "auc"),
-    "grouping": ("profile", "behaviour"),
-    "pools": ("dyca", "mean", "complementary", "features"),
-    "sandbox": ("auto", "docker", "bubblewrap", "process"),
-}
 ABLATIONS = ("tldr", "mdl", "mcl", "ssl-1", "ssl-2", "plr", "early-drop")
-MINIMUM = {"seed": 0, "repairs": 0, "temperature": 0, "port": 0, "evaluations": 0}
-FIXED = (
-    "strategy",
-    "backbone",
-    "preset",
-    "seed",
-    "groups",
-    "blocks",
-    "acceptance",
-    "metric",
-    "without",
-    "toolkit",
-    "grouping",
-    "pools",
-    "time_limit",
-    "reference_effort",
-    "exact_distances",
-    "capacity",
-)
-"""What gives a run's records their meaning, and so cannot change."""
-TRANSIENT = ("base_url", "sandbox", "workers", "scheduler", "forever", "port", "instances", "best_known")
-"""Never stored: a copied run must not choose where a key is sent, or how weak the sandbox is."""
+POOLS = ("dyca", "mean", "complementary", "features")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    strategy: str = "dash"
-    backbone: str | None = None
-    preset: str = "quick"
-    seed: int = 0
-    groups: int = 4
-    blocks: int = 6
+class Trait(enum.Enum):
+    """Goes in a setting's annotation."""
+
+    FIXED = enum.auto()
+    """It gives a run's records their meaning, and so cannot change."""
+    TRANSIENT = enum.auto()
+    """Never stored: a copied run must not choose where a key is sent, or how weak the sandbox is."""
+    BY_STRATEGY = enum.auto()
+    """It has an effect only under a strategy that says it reads it."""
+
+
+FIXED, TRANSIENT, BY_STRATEGY = Trait.FIXED, Trait.TRANSIENT, Trait.BY_STRATEGY
+
+
+def _one_of(*choices: str) -> BeforeValidator:
+    def check(value: Any) -> Any:
+        if value not in choices:
+            raise ValueError(f"must be one of {', '.join(choices)}, not {value!r}")
+        return value
+
+    return BeforeValidator(check)
+
+
+def _number(*, zero_allowed: bool) -> BeforeValidator:
+    def check(value: Any) -> Any:
+        if isinstance(value, bool) or not isinstance(value, Real):
+            raise ValueError(f"must be a number, not {value!r}")
+        if value < 0 or (value == 0 and not zero_allowed) or not value < 2**62:
+            raise ValueError(f"must be a finite number {'at least 0' if zero_allowed else 'above 0'}, not {value}")
+        return value
+
+    return BeforeValidator(check)
+
+
+def _ablations(names: list[str]) -> list[str]:
+    if unknown := sorted(set(names) - set(ABLATIONS)):
+        raise ValueError(f"takes {', '.join(ABLATIONS)}; not {unknown[0]!r}")
+    return sorted(set(names))
+
+
+def _prices(prices: dict[str, list[float]]) -> dict[str, list[float]]:
+    for model, price in prices.items():
+        if len(price) != 2 or not all(0 <= part < math.inf for part in price):
+            raise ValueError(f"for {model} needs two numbers from 0 up: MODEL=IN,OUT")
+    return prices
+
+
+Count = Annotated[int, _number(zero_allowed=True)]
+PositiveCount = Annotated[int, _number(zero_allowed=False)]
+Amount = Annotated[float, _number(zero_allowed=True)]
+PositiveAmount = Annotated[float, _number(zero_allowed=False)]
+
+
+class Settings(BaseModel, frozen=True, extra="forbid"):
+    """A bad value raises `InputError`. The names of strategies and agents are checked by `agents.usage`."""
+
+    strategy: Annotated[str, FIXED] = "dash"
+    backbone: Annotated[str | None, FIXED] = None
+    preset: Annotated[str, _one_of(*PRESETS), FIXED] = "quick"
+    seed: Annotated[Count, FIXED] = 0
+    groups: Annotated[PositiveCount, FIXED, BY_STRATEGY] = 4
+    blocks: Annotated[PositiveCount, FIXED, BY_STRATEGY] = 6
     """Instances per group in a batch: the paper's m."""
-    acceptance: str = "paired"
-    metric: str = "tldr"
-    without: list[str] = field(default_factory=list)
-    toolkit: bool = True
-    grouping: str = "profile"
-    pools: str = "dyca"
-    time_limit: float | None = None
+    acceptance: Annotated[str, _one_of("paired", "paper"), FIXED, BY_STRATEGY] = "paired"
+    metric: Annotated[str, _one_of("tldr", "time", "time-to-10", "auc"), FIXED, BY_STRATEGY] = "tldr"
+    without: Annotated[list[str], AfterValidator(_ablations), FIXED, BY_STRATEGY] = []
+    toolkit: Annotated[StrictBool, FIXED] = True
+    grouping: Annotated[str, _one_of("profile", "behaviour"), FIXED, BY_STRATEGY] = "profile"
+    pools: Annotated[str, _one_of(*POOLS), FIXED, BY_STRATEGY] = POOLS[0]
+    time_limit: Annotated[PositiveAmount | None, FIXED] = None
     """The horizon T for every instance, in place of the preset's."""
-    reference_effort: float = 0.4
+    reference_effort: Annotated[PositiveAmount, FIXED] = 0.4
     """The length of a reference run, in horizons."""
-    instances: str | None = None
-    best_known: str | None = None
-    exact_distances: bool = False
-    capacity: float | None = None
+    instances: Annotated[str | None, TRANSIENT] = None
+    best_known: Annotated[str | None, TRANSIENT] = None
+    exact_distances: Annotated[StrictBool, FIXED] = False
+    capacity: Annotated[PositiveAmount | None, FIXED] = None
 
     model: str = OFFLINE
-    agent_models: dict[str, str] = field(default_factory=dict)
-    base_url: str | None = None
-    temperature: float | None = None
-    max_reply_tokens: int | None = None
-    prices: dict[str, list[float]] = field(default_factory=dict)
+    agent_models: dict[str, str] = {}
+    base_url: Annotated[str | None, TRANSIENT] = None
+    temperature: Amount | None = None
+    max_reply_tokens: PositiveCount | None = None
+    prices: Annotated[dict[str, list[float]], AfterValidator(_prices)] = {}
     """Money per million tokens, in and out, by model."""
-    repairs: int = 2
+    repairs: Count = 2
 
-    evaluations: int | None = None
-    max_tokens: int | None = None
-    max_cost: float | None = None
-    max_hours: float | None = None
-    forever: bool = False
+    evaluations: Count | None = None
+    max_tokens: PositiveCount | None = None
+    max_cost: PositiveAmount | None = None
+    max_hours: PositiveAmount | None = None
+    forever: Annotated[StrictBool, TRANSIENT] = False
 
-    sandbox: str = "auto"
-    workers: int | None = None
-    lineages: int | None = None
-    scheduler: str | None = None
-    port: int = 0
+    sandbox: Annotated[str, _one_of("auto", "docker", "bubblewrap", "process"), TRANSIENT] = "auto"
+    workers: Annotated[PositiveCount | None, TRANSIENT] = None
+    lineages: PositiveCount | None = None
+    scheduler: Annotated[str | None, TRANSIENT] = None
+    port: Annotated[Count, TRANSIENT] = 0
 
-    def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if name in CHOICES and value not in CHOICES[name]:
-                raise InputError(f"{flag(name)} must be one of {', '.join(CHOICES[name])}, not {value!r}.")
-            if type(value) in (int, float):
-                least = f"at least {MINIMUM[name]}" if name in MINIMUM else "above 0"
-                if not (value >= MINIMUM[name] if name in MINIMUM else value > 0) or value >= 2**62:
-                    raise InputError(f"{flag(name)} must be a finite number {least}, not {value}.")
-        for name in set(self.without) - set(ABLATIONS):
-            raise InputError(f"--without takes {', '.join(ABLATIONS)}; not {name!r}.")
-        for name in self.agent_models.keys() - set(AGENTS):
-            raise InputError(f"--agent-model names the unknown agent {name!r}. The agents: {', '.join(AGENTS)}.")
-        if not all(model.strip() for model in self.models):
+    @model_validator(mode="wrap")
+    @classmethod
+    def _check(cls, values: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        try:
+            settings = validate(values)
+        except ValidationError as error:
+            raise InputError(_explain(error.errors()[0])) from None
+        if not all(model.strip() for model in settings.models):
             raise InputError("--model needs a name: offline, inbox, or a model that the endpoint serves.")
-        for model, price in self.prices.items():
-            if len(price) != 2 or not all(0 <= part < math.inf for part in price):
-                raise InputError(f"--price for {model} needs two numbers from 0 up: MODEL=IN,OUT.")
-        if self.max_cost is not None:
-            for model in self.models - {OFFLINE} - self.prices.keys():
-                raise InputError(
-                    f"--max-cost cannot bind, because {model} has no known price. "
-                    f"Add --price {model}=IN,OUT (money per million tokens), or use --max-tokens."
-                )
+        unpriced = sorted(settings.models - {OFFLINE} - settings.prices.keys())
+        if settings.max_cost is not None and unpriced:
+            raise InputError(
+                f"--max-cost cannot bind, because {unpriced[0]} has no known price. "
+                f"Add --price {unpriced[0]}=IN,OUT (money per million tokens), or use --max-tokens."
+            )
+        return settings
+
+    @classmethod
+    def having(cls, trait: Trait) -> list[str]:
+        return [name for name, field in cls.model_fields.items() if trait in field.metadata]
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
+        """Version 0.1.0 stored any value for a switch or a count. Such a value keeps the meaning that it had."""
+        values = dict(stored)
+        for name, field in cls.model_fields.items():
+            if name in values and field.annotation is bool:
+                values[name] = bool(values[name])
+            elif isinstance(values.get(name), bool):
+                values[name] = int(values[name])
+            elif isinstance(values.get(name), float) and field.annotation in (int, Count | None, PositiveCount | None):
+                values[name] = math.ceil(values[name])
+        return cls(**values)
+
+    def stored(self) -> dict[str, Any]:
+        return self.model_dump(exclude=set(self.having(TRANSIENT)))
+
+    def changed(self, **values: Any) -> Self:
+        """A copy with these values, checked like any other."""
+        return self.model_validate(self.model_dump() | values)
 
     @property
     def models(self) -> set[str]:
@@ -133,36 +182,44 @@ class Settings:
     def model_of(self, agent: str) -> str:
         return self.agent_models.get(agent, self.model)
 
-    def stored(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if name not in TRANSIENT}
-
 
 def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    singular = {"agent_models": "agent_model", "prices": "price"}
+    return "--" + singular.get(name, name).replace("_", "-")
+
+
+def _explain(fault: Mapping[str, Any]) -> str:
+    name = str(fault["loc"][0])
+    if fault["type"] == "extra_forbidden":
+        return f"There is no setting {name!r}."
+    if fault["type"] == "value_error":
+        return f"{flag(name)} {fault['ctx']['error']}."
+    return f"{flag(name)} cannot be {fault['input']!r}. {fault['msg']}."
 
 
 def resolve(given: dict[str, Any], stored: dict[str, Any] | None) -> Settings:
     """Lays what the user gave over what the run has stored, or for a new run over its preset."""
-    for name in given.keys() - {entry.name for entry in fields(Settings)}:
-        raise InputError(f"There is no setting {name!r}.")
-    given = {name: sorted(set(value)) if name == "without" else value for name, value in given.items()}
     if stored is None:
-        base = dict(PRESETS.get(given.get("preset", "quick"), {}))
+        base = dict(PRESETS.get(str(given.get("preset", "quick")), {}))
         if given.keys() & {"max_tokens", "max_cost", "max_hours"}:
             base.pop("evaluations", None)
     else:
-        base = stored
-        for name in FIXED:
-            if name in given and given[name] != getattr(Settings(**stored), name):
-                raise InputError(
-                    f"This run was started with {flag(name)} {stored.get(name)}, and its results would not compare "
-                    f"with those under {given[name]}. Leave the flag out to resume, or start a new --run."
-                )
+        base = Settings.from_stored(stored).stored()
     if given.get("forever"):
-        base = base | {"evaluations": None}
+        base["evaluations"] = None
     settings = Settings(**base | given)
-    budgets = (settings.evaluations, settings.max_hours)
-    paid = settings.models != {OFFLINE} and (settings.max_tokens or settings.max_cost)
-    if budgets == (None, None) and not paid and not settings.forever:
+    if stored is not None:
+        _refuse_changes(base, settings)
+    limits_spending = settings.models != {OFFLINE} and (settings.max_tokens or settings.max_cost)
+    if settings.evaluations is None and settings.max_hours is None and not limits_spending and not settings.forever:
         raise InputError("No budget would end this run. Add --evaluations N or --max-hours H, or pass --forever.")
     return settings
+
+
+def _refuse_changes(stored: Mapping[str, Any], settings: Settings) -> None:
+    for name in Settings.having(FIXED):
+        if (value := getattr(settings, name)) != stored[name]:
+            raise InputError(
+                f"This run was started with {flag(name)} {stored[name]}, and its results would not compare "
+                f"with those under {value}. Leave the flag out to resume, or start a new --run."
+            )

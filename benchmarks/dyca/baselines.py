@@ -9,7 +9,7 @@ from heurforge.agents.dyca.strategy import Dyca
 from heurforge.evaluation.portfolio import compare_methods
 from heurforge.problems.base import Distribution
 from heurforge.problems.registry import builtin
-from heurforge.settings import CHOICES
+from heurforge.settings import POOLS
 
 MIXTURE = (0, 0, 0, 0, 1, 0, 0, 0, 0, 2)
 """Uniform instances are the majority in every task."""
@@ -28,7 +28,7 @@ async def table(name: str, seeds: list[int], evaluations: int, train: int, test:
     """All runs share their instances, and the methods share each seed's first pool."""
     problem = builtin(name)
     items = instances(problem, mixture(problem.distributions["dyca-quick"], train, test), seeds[0])
-    results: dict[str, list[dict[str, Any]]] = {method: [] for method in CHOICES["pools"]}
+    results: dict[str, list[dict[str, Any]]] = {method: [] for method in POOLS}
     for method, runs in results.items():
         for seed in seeds:
             async with open_run(problem, items, pools=method, seed=seed, evaluations=evaluations) as context:

@@ -15,7 +15,7 @@ from heurforge.agents.proposing.budget import Budget
 from heurforge.agents.proposing.model_client import ModelClient
 from heurforge.agents.proposing.proposer import Proposer
 from heurforge.daemon import dataset
-from heurforge.daemon.first_solvers import starting
+from heurforge.daemon.first_solvers import add_first_solvers
 from heurforge.daemon.setup import new_settings, reference_solver
 from heurforge.evaluation.evaluator import Evaluator
 from heurforge.evaluation.scores import Score
@@ -71,7 +71,9 @@ async def open_run(problem: Problem, items: list[dataset.Item], **given: object)
     with tempfile.TemporaryDirectory() as folder:
         async with open_store(Path(folder), create=True) as store:
             await store.database.read("PRAGMA synchronous = OFF")
-            await store.write(*dataset.installing(store, settings, items), *starting(store, problem, settings, items))
+            async with store.transaction() as tx:
+                dataset.install(tx, store, settings, items)
+                add_first_solvers(tx, store, problem, settings, items)
             rows = await store.instances.rows()
             budget, briefing = Budget(store, settings, 0.0, _never_paused), Briefing(store, problem, settings, rows)
             model_client, evaluator = ModelClient(briefing, budget, None), InProcess(store, problem, rows, items)

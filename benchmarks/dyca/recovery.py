@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.dyca.harness import instances, open_run
-from heurforge.agents.dyca.calibrator import INTERVAL, Calibrator
-from heurforge.agents.dyca.offline import scatter, shipped_variants
+from heurforge.agents.calibrator import INTERVAL, Calibrator
+from heurforge.agents.proposing.offline.knobs import scatter, shipped_variants
 from heurforge.evaluation.behaviour import agreement
 from heurforge.problems.base import Instance
 from heurforge.problems.bpp import PROBLEM
@@ -29,7 +29,9 @@ async def recovered(sizes: tuple[int, ...], seed: int, count: int = 36, heuristi
         store, options = context.store, shipped_variants(problem, "greedy")
         first = (await store.solver("seed")).solver
         solvers = [scatter(first, options, rng).solver for _ in range(heuristics)]
-        await store.write(*(row for solver in solvers for row in store.solvers.adding(Entry(solver, "offline"))))
+        async with store.transaction() as tx:
+            for solver in solvers:
+                store.solvers.add(tx, Entry(solver, "offline"))
         groups = (await Calibrator(context).calibrate([solver.id for solver in solvers], 0)).groups
         families = [context.evaluator.rows[id_].family for id_ in groups]
     return agreement(np.unique(families, return_inverse=True)[1].tolist(), list(groups.values()))

@@ -11,7 +11,6 @@ from heurforge.cli.detach import Background
 from heurforge.cli.status import status, summary
 from heurforge.daemon.lock import LOG
 from heurforge.errors import InputError
-from heurforge.settings import ABLATIONS
 
 Text = str | None
 Count = int | None
@@ -59,7 +58,9 @@ def evolve(
     grouping: Annotated[Text, Option(help="profile or behaviour.")] = None,
     acceptance: Annotated[Text, Option(help="paired, or paper (the default under that preset).")] = None,
     metric: Annotated[Text, Option(help="tldr (default), time, time-to-10 or auc.")] = None,
-    without: Annotated[list[str] | None, Option(help=f"Leave out {', '.join(ABLATIONS)}.")] = None,
+    without: Annotated[
+        list[str] | None, Option(help="Leave out tldr, mdl, mcl, ssl-1, ssl-2, plr, early-drop.")
+    ] = None,
     toolkit: Annotated[
         bool | None, Option("--toolkit/--no-toolkit", help="Offer the kernel toolkit in prompts.")
     ] = None,

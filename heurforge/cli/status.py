@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from heurforge.agents.registry import strategy_named
 from heurforge.cli.common import Json, Run, emit, run_async, say, table
 
 VERDICTS = {
@@ -51,20 +52,7 @@ def summary(state: dict[str, Any]) -> str:
             f"On {test['runs']} test instances ({references} references), the result {VERDICTS[test['verdict']]}:",
         ]
         lines += [table(rows), *test.get("notes", [])]
-        if portfolio := test.get("portfolio"):
-            lines += ["", _portfolio_table(portfolio)]
+        extra = strategy_named(state["strategy"]).closing_figures
+        if extra and extra.key in test:
+            lines += ["", table(extra.table(test[extra.key]))]
     return "\n".join(lines)
-
-
-def _portfolio_table(portfolio: dict[str, Any]) -> str:
-    titles = {
-        "generalist": "generalist",
-        "single": "single choice" + " (from a past sample)" * portfolio["hindsight"],
-        "best": f"best of {len(portfolio['solvers'])}" + " (hindsight)" * portfolio["hindsight"],
-    }
-    rows = [["", "mean gap", "worst tenth", "best tenth", "seconds"]]
-    for name, title in titles.items():
-        side = portfolio["choices"][name]
-        gaps = [f"{side[key]:.3%}" for key in ("mean", "worst_tenth", "best_tenth")]
-        rows.append([title, *gaps, f"{side['seconds']:.3f}"])
-    return table(rows)

@@ -24,7 +24,7 @@ Report = Callable[[str, str], None]
 
 
 async def check(problem: Problem, folder: str | None, sandbox: str, report: Report) -> None:
-    if problem.source is None:
+    if problem.toolkit:
         raise InputError(f"{problem.name} is built in. `check` is for a file of your own; `heurforge init` writes one.")
     kind = "online" if problem.online else "anytime"
     report("ok", f"{problem.name}.py loads: {kind}, {'maximising' if problem.maximise else 'minimising'}.")

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 from heurforge.agents.context import Context
-from heurforge.agents.dyca.closing_test import examine_portfolio
 from heurforge.daemon.first_solvers import SHIPPED
 from heurforge.evaluation.comparison import compare
 from heurforge.evaluation.evaluator import together
@@ -26,9 +25,9 @@ async def examine(context: Context) -> dict[str, Any]:
         Service(Retriever(problem, await store.library(), []), evaluator.executor),
         await store.solver("seed"),
     )
-    origin = shipped(problem.name) if context.settings.backbone == SHIPPED else None
+    origin = shipped(problem.toolkit) if problem.toolkit and context.settings.backbone == SHIPPED else None
 
-    async def sit(row: InstanceRow) -> Pair:
+    async def run_both(row: InstanceRow) -> Pair:
         instance = await store.instances.load(row.id)
         start = origin.route_instance(problem, instance.data).entry if origin else seed
         route, probe_seconds = await service.route(instance)
@@ -38,11 +37,11 @@ async def examine(context: Context) -> dict[str, Any]:
         return a, _delayed(b, probe_seconds)
 
     rows = [row for row in evaluator.rows.values() if row.split == "test"]
-    figures = compare(await together(map(sit, rows)))
-    if context.settings.strategy == "dyca":
-        figures["portfolio"] = await examine_portfolio(context)
+    figures = compare(await together(map(run_both, rows)))
+    if extra := context.briefing.strategy.closing_figures:
+        figures[extra.key] = await extra.measure(context)
     notes = ["The seed's row is the shipped library: what `solve` picks without --run."] if origin else []
-    return figures | {"notes": notes + (_limits(rows) if await store.get("files") or problem.source else [])}
+    return figures | {"notes": notes + (_limits(rows) if await store.get("files") or not problem.toolkit else [])}
 
 
 def _delayed(score: Score, seconds: float) -> Score:

@@ -4,23 +4,22 @@ from dataclasses import asdict
 
 import numpy as np
 
+from heurforge.agents.registry import strategy_named
 from heurforge.errors import InputError, ProblemError
 from heurforge.evaluation.grouping import fit_router
 from heurforge.problems.base import Distribution, Instance, Problem
 from heurforge.settings import Settings
-from heurforge.store.database import Statement
 from heurforge.store.instances import InstanceRow, data_digest
 from heurforge.store.store import Store
+from heurforge.store.transaction import Transaction
 
 SPLITS = ("train", "validation", "test")
 Item = tuple[InstanceRow, Instance]
 
 
 def distribution(problem: Problem, settings: Settings) -> Distribution:
-    for name in ([f"dyca-{settings.preset}", "dyca"] if settings.strategy == "dyca" else []) + [
-        settings.preset,
-        "quick",
-    ]:
+    preferred = strategy_named(settings.strategy).distributions(settings)
+    for name in (*preferred, settings.preset, "quick"):
         if name in problem.distributions:
             return problem.distributions[name]
     raise InputError(f"{problem.name} cannot generate instances. Pass a folder of them with --instances.")
@@ -35,13 +34,11 @@ def generate(problem: Problem, settings: Settings) -> list[Item]:
         for index in range(getattr(source, split))
     ]
     drawn += [("dummy", Instance("dummy", data)) for data in (problem.dummies() if problem.dummies else [])]
-    return [
-        (
-            describe(problem, instance, id_, split, settings.time_limit or source.horizon(problem.size(instance.data))),
-            instance,
-        )
-        for id_, (split, instance) in enumerate(drawn, 1)
-    ]
+    items = []
+    for id_, (split, instance) in enumerate(drawn, 1):
+        horizon = settings.time_limit or source.horizon(problem.size(instance.data))
+        items.append((describe(problem, instance, id_, split, horizon), instance))
+    return items
 
 
 def describe(problem: Problem, instance: Instance, id_: int, split: str, horizon: float) -> InstanceRow:
@@ -71,10 +68,11 @@ def _row(problem: Problem, instance: Instance, id_: int, split: str, horizon: fl
     )
 
 
-def installing(store: Store, settings: Settings, items: list[Item]) -> list[Statement]:
+def install(tx: Transaction, store: Store, settings: Settings, items: list[Item]) -> None:
     """Groups the instances by a router that has seen the training split alone."""
     profiles = [row.profile for row, _ in items if row.split == "train"]
     router = fit_router(profiles if settings.grouping == "profile" else [], settings.groups, settings.seed)
     for row, _ in items:
         row.grp = router.nearest(row.profile)[0]
-    return [*store.instances.adding(items), store.setting("router", asdict(router))]
+    store.instances.add(tx, items)
+    store.put(tx, "router", asdict(router))

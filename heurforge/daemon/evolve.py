@@ -6,14 +6,18 @@ from collections.abc import Awaitable, Callable, Coroutine
 from pathlib import Path
 from typing import Any, TypeVar
 
-from heurforge.agents.context import Context, Strategy
+from heurforge.agents.context import Context
 from heurforge.agents.proposing.author import vet_seed, write_seed
+from heurforge.agents.registry import strategy_named
+from heurforge.agents.strategy import Search
+from heurforge.agents.usage import idle_settings
 from heurforge.daemon import lock
 from heurforge.daemon.closing_test import examine
+from heurforge.daemon.first_solvers import set_seed
 from heurforge.daemon.monitor import Listener, Monitor
-from heurforge.daemon.setup import new_settings, seeding, settings_for
+from heurforge.daemon.setup import new_settings, settings_for
+from heurforge.daemon.state import Ending
 from heurforge.daemon.status import status
-from heurforge.daemon.strategies import strategy_for
 from heurforge.daemon.wiring import open_context
 from heurforge.errors import HeurforgeError
 from heurforge.problems.base import Problem
@@ -44,33 +48,35 @@ async def evolve(
     folder.mkdir(parents=True, exist_ok=True)
     with lock.hold(folder):
         async with open_store(folder, create=True) as store:
-            await _recorded(store, problem, await settings_for(store, problem, given), listener, on_up, serve)
+            settings = await settings_for(store, problem, given)
+            monitor = Monitor(store, listener, await store.events.last_id())
+            for warning in idle_settings(settings, given):
+                await store.events.add("warning", warning)
+            await _recorded(store, problem, settings, monitor, on_up, serve)
     async with open_store(folder) as store:
         return await status(store)
 
 
 async def _recorded(
-    store: Store, problem: Problem, settings: Settings, listener: Listener, on_up: Callable[[], None], serve: Serve
+    store: Store, problem: Problem, settings: Settings, monitor: Monitor, on_up: Callable[[], None], serve: Serve
 ) -> None:
     """Runs, and records how the run ended."""
-    monitor = Monitor(store, listener, await store.events.last_id())
     store.database.on_full = monitor.notify
-    state, reason = "stopped", "Stopped; the same command resumes the run."
+    ending = Ending(state="stopped", reason="Stopped; the same command resumes the run.")
     try:
-        await store.set("ending", {})
+        await store.set("ending", Ending())
         async with serve(store, settings, monitor.notify):
             reason = await _beside(_session(store, problem, settings, monitor, on_up), monitor.watch())
-        state = "finished"
+        ending = Ending(state="finished", reason=reason)
     except Exception as error:
-        state, reason = "failed", str(error)
+        ending = Ending(state="failed", reason=str(error))
         raise
     finally:
         store.database.on_full = None
         with contextlib.suppress(StoreError):
-            await store.write(
-                store.setting("ending", {"state": state, "reason": reason}),
-                store.events.adding("error" if state == "failed" else state, reason),
-            )
+            async with store.transaction() as tx:
+                store.put(tx, "ending", ending)
+                store.events.record(tx, "error" if ending.state == "failed" else ending.state, ending.reason)
             await monitor.flush()
 
 
@@ -104,17 +110,20 @@ async def _work(context: Context, tried: asyncio.Event) -> str:
     source = (
         "without a model (offline)" if settings.models == {OFFLINE} else f"with {', '.join(sorted(settings.models))}"
     )
-    where = f"{len(workers)} {kinds} worker{'s' * (len(workers) != 1)}" if workers else "the workers that will join"
+    noun = "worker" if len(workers) == 1 else "workers"
+    where = f"{len(workers)} {kinds} {noun}" if workers else "the workers that will join"
     await store.events.add("started", f"Evolving {context.problem.name} {source}, on {where}.")
     if await store.get("seed") is None:
         tried.set()
-        await store.write(*seeding(store, await write_seed(context)))
+        seed = await write_seed(context)
+        async with store.transaction() as tx:
+            set_seed(tx, store, seed)
     else:
         await vet_seed(context)
-    strategy = strategy_for(context)
+    search = strategy_named(settings.strategy).search(context)
     tried.set()
-    await _beside(strategy.run(), _receive_forever(context, strategy))
-    await _receive(context, strategy)
+    await _beside(search.run(), _receive_forever(context, search))
+    await _receive(context, search)
     spent = await context.budget.spent()
     if settings.evaluations != 0:
         await _refuse_idle_run(context, spent)
@@ -137,17 +146,17 @@ async def _refuse_idle_run(context: Context, spent: str | None) -> None:
         raise HeurforgeError(f"No prompt got an answer: {first.outcome.reason} Check the server, and raise the budget.")
 
 
-async def _receive(context: Context, strategy: Strategy) -> None:
+async def _receive(context: Context, search: Search) -> None:
     """Judges the solvers that users have handed in."""
     for candidate in await context.store.candidates.pending():
         if candidate.agent == "user" and candidate.solver:
             solver = (await context.store.solvers.get(candidate.solver)).solver
-            await context.proposer.decide(candidate, await strategy.consider(solver))
+            await context.proposer.decide(candidate, await search.consider(solver))
 
 
-async def _receive_forever(context: Context, strategy: Strategy) -> None:
+async def _receive_forever(context: Context, search: Search) -> None:
     while True:
-        await _receive(context, strategy)
+        await _receive(context, search)
         await asyncio.sleep(0.5)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from heurforge.agents.context import Context
 from heurforge.daemon.lock import LOG
+from heurforge.daemon.state import Activity, Live
 from heurforge.store.store import Store
 from heurforge.text import printable
 
@@ -35,10 +36,14 @@ class Monitor:
     async def watch(self) -> None:
         while True:
             paused = bool(await self._store.get("paused"))
-            self._unpaused.clear() if paused else self._unpaused.set()
+            if paused:
+                self._unpaused.clear()
+            else:
+                self._unpaused.set()
             if paused != self.paused:
                 self.paused = paused
-                await self._store.events.add(*PAUSED if paused else RESUMED)
+                kind, text = PAUSED if paused else RESUMED
+                await self._store.events.add(kind, text)
             await self.flush()
             await asyncio.sleep(POLL_SECONDS)
 
@@ -57,9 +62,9 @@ class Monitor:
                 await asyncio.sleep(POLL_SECONDS)
 
     async def record(self, context: Context) -> None:
-        agents = [{"candidate": id_} | doing for id_, doing in context.proposer.activity.items()]
+        agents = [Activity(candidate=id_, **doing) for id_, doing in context.proposer.activity.items()]
         workers = [asdict(worker) for worker in context.evaluator.executor.workers()]
-        await self._store.set("live", {"seconds": context.budget.seconds(), "agents": agents, "workers": workers})
+        await self._store.set("live", Live(seconds=context.budget.seconds(), agents=agents, workers=workers))
 
     def _emit(self, event: dict[str, Any]) -> None:
         stamp = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(event["time"]))

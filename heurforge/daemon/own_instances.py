@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 
 from heurforge.daemon import intake
 from heurforge.daemon.dataset import Item, describe, distribution
@@ -22,14 +21,15 @@ def fitted(problem: Problem, settings: Settings, given: Collection[str]) -> Sett
     names = [instance.name for instance in intake.gather(problem, settings).values()]
     intake.known_values(settings, names)
     if (count := len(names)) < 4:
+        noun = "instance" if count == 1 else "instances"
         raise InputError(
-            f"{settings.instances} holds {count} different instance{'s' * (count != 1)}. A run needs at least 4, "
+            f"{settings.instances} holds {count} different {noun}. A run needs at least 4, "
             "and a dozen is better: some are held back to test the result."
         )
     groups = settings.groups if "groups" in given else min(settings.groups, max(1, count // PER_GROUP))
     blocks = settings.blocks if "blocks" in given else settings.blocks * max(groups, settings.groups) // groups
     effort = settings.reference_effort if "reference_effort" in given else max(settings.reference_effort, 1.0)
-    return replace(settings, groups=groups, blocks=blocks, reference_effort=effort)
+    return settings.changed(groups=groups, blocks=blocks, reference_effort=effort)
 
 
 def items(problem: Problem, settings: Settings, rows: Mapping[int, InstanceRow], dummies: Sequence[Data]) -> list[Item]:
@@ -40,7 +40,7 @@ def items(problem: Problem, settings: Settings, rows: Mapping[int, InstanceRow],
         (describe(problem, instance, id_, "", _horizon(problem, settings, instance.data)), instance)
         for id_, instance in enumerate(new, max(rows, default=0) + 1)
     ]
-    if problem.source:
+    if not problem.fixed_types:
         _set_aside(described, dummies)
     usable = [row for row, _ in described if not row.split]
     if not rows and len(usable) < len(intake.SHARES):

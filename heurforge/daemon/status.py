@@ -4,6 +4,7 @@ from typing import Any
 
 from heurforge.agents.proposing.budget import cost_of, tokens_of
 from heurforge.daemon.lock import holder
+from heurforge.daemon.state import Ending, Live
 from heurforge.store.candidates import ACCEPTED, DUPLICATE, PENDING, REJECTED
 from heurforge.store.solvers import POPULATION
 from heurforge.store.store import Store
@@ -11,15 +12,15 @@ from heurforge.store.store import Store
 
 async def status(store: Store) -> dict[str, Any]:
     """`state` is running, paused, finished, stopped, failed, or interrupted if the daemon died without a word."""
-    settings, ending, pid = await store.get("settings"), await store.get("ending", {}), holder(store.folder)
+    settings, ending, pid = await store.get("settings"), await store.load("ending", Ending), holder(store.folder)
     counts, spend, slots = await store.candidates.counts(), await store.prompts.spend(), await store.solvers.slots()
     decided = {name: counts.pop(name, 0) for name in (ACCEPTED, REJECTED, DUPLICATE)}
     pending, best = counts.pop(PENDING, 0), slots.pop(POPULATION, None)
-    live = await store.get("live", {})
+    live = await store.load("live", Live)
     state = "paused" if await store.get("paused") else "running"
     return {
-        "state": ending.get("state", "interrupted") if pid is None else state,
-        "reason": ending.get("reason", "") if pid is None else "",
+        "state": ending.state if pid is None else state,
+        "reason": ending.reason if pid is None else "",
         "pid": pid,
         "problem": (await store.get("problem"))["name"],
         "strategy": settings["strategy"],
@@ -33,12 +34,12 @@ async def status(store: Store) -> dict[str, Any]:
         "tokens": tokens_of(spend),
         "tokens_estimated": any(row["estimated"] for row in spend),
         "cost": cost_of(spend, settings["prices"]),
-        "seconds": live.get("seconds", 0.0),
+        "seconds": live.seconds,
         "budgets": {name: settings[name] for name in ("evaluations", "max_tokens", "max_cost", "max_hours")},
         "seed": await store.get("seed"),
         "best": best[0].solver if best else None,
         "specialists": {str(group): members[0].solver for group, members in slots.items()},
-        "agents": live.get("agents", []) if pid is not None else [],
-        "workers": live.get("workers", []) if pid is not None else [],
+        "agents": [activity.model_dump() for activity in live.agents] if pid is not None else [],
+        "workers": live.workers if pid is not None else [],
         "test": await store.get("test"),
     }

@@ -11,15 +11,12 @@ from heurforge.agents.proposing.model_client import ModelClient
 from heurforge.agents.proposing.proposer import Proposer
 from heurforge.daemon.monitor import Monitor
 from heurforge.daemon.setup import prepare, reference_solver
+from heurforge.daemon.state import Live
 from heurforge.evaluation.evaluator import Evaluator
 from heurforge.problems.base import Problem
 from heurforge.sandbox.executors import open_executor
 from heurforge.settings import INBOX, OFFLINE, Settings
 from heurforge.store.store import Store
-
-
-async def _charge(store: Store, model: str, tokens_in: int, tokens_out: int) -> None:
-    await store.write(store.prompts.spending(model, tokens_in, tokens_out))
 
 
 @contextlib.asynccontextmanager
@@ -40,7 +37,7 @@ async def open_context(store: Store, problem: Problem, settings: Settings, monit
         await prepare(store, problem, settings)
         if endpoint:
             for model in sorted(settings.models - {OFFLINE, INBOX}):
-                await endpoint.check(model, spent=functools.partial(_charge, store, model))
+                await endpoint.check(model, spent=functools.partial(store.prompts.charge, model))
         executor = await stack.enter_async_context(
             open_executor(
                 problem,
@@ -63,7 +60,7 @@ async def open_context(store: Store, problem: Problem, settings: Settings, monit
             reference_effort=settings.reference_effort,
             gate=monitor.gate,
         )
-        budget = Budget(store, settings, (await store.get("live", {})).get("seconds", 0.0), monitor.gate)
+        budget = Budget(store, settings, (await store.load("live", Live)).seconds, monitor.gate)
         briefing = Briefing(store, problem, settings, rows)
         model_client = ModelClient(briefing, budget, endpoint)
         proposer = Proposer(briefing, budget, model_client)

@@ -115,10 +115,11 @@ class Evaluator:
         )
         made = time.time()
         results = [replace(result, made=made) for result in results]
-        statements = [self.store.runs.adding(s.id, case, r) for (s, case), r in zip(sides, results, strict=True)]
-        if [result for result in results if lowers_reference(row, result, self.problem.sign)]:
-            statements.append(self.store.instances.referencing(row))
-        await self.store.write(*statements)
+        async with self.store.transaction() as tx:
+            for (solver, case), result in zip(sides, results, strict=True):
+                self.store.runs.add(tx, solver.id, case, result)
+                if lowers_reference(row, result, self.problem.sign):
+                    self.store.instances.save_reference(tx, row)
         return results
 
     async def _start_reference(self, row: InstanceRow) -> None:
@@ -130,7 +131,8 @@ class Evaluator:
                 job = Job(self._reference, instance, REFERENCE_SEED, row.horizon * self._effort, exhaust=True)
                 lowers_reference(row, (await self._execute([job], None))[0], self.problem.sign)
             row.reference_kind = "best-seen"
-            await self.store.write(self.store.instances.referencing(row))
+            async with self.store.transaction() as tx:
+                self.store.instances.save_reference(tx, row)
 
     async def _execute(self, jobs: list[Job], machine: str | None) -> list[Result]:
         while True:

@@ -14,14 +14,20 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from heurforge.errors import InputError
 
-TEMPLATES = {path.stem: path.read_text("utf-8") for path in sorted(Path(__file__).with_name("templates").glob("*.j2"))}
+
+def read_templates(folder: Path) -> dict[str, str]:
+    return {path.stem: path.read_text("utf-8") for path in sorted(folder.glob("*.j2"))}
+
+
+TEMPLATES = read_templates(Path(__file__).with_name("templates"))
+"""Those that every strategy has."""
 CLOSING = "closing"
 MAX_PROMPT = 2_000_000
 
 
-def render(name: str, variables: Mapping[str, Any], overrides: Mapping[str, str]) -> str:
+def render(name: str, variables: Mapping[str, Any], overrides: Mapping[str, str], shipped: Mapping[str, str]) -> str:
     """The named template, then `closing`: guidance, repair and reply format, which overriding the first cannot drop."""
-    environment = _environment(tuple(overrides.items()))
+    environment = _environment(tuple({**shipped, **overrides}.items()))
     try:
         parts = [_bounded(environment.get_template(part).generate(variables)) for part in (name, CLOSING)]
     except Exception as error:  # a template is a program, and may raise anything
@@ -33,10 +39,10 @@ def render(name: str, variables: Mapping[str, Any], overrides: Mapping[str, str]
     return "\n\n".join(parts).strip() + "\n"
 
 
-def check_override(name: str, text: str) -> None:
+def check_override(name: str, text: str, shipped: Mapping[str, str]) -> None:
     """Finds bad syntax and unknown variables, also in branches that only a later prompt would take."""
     environment = _environment(())
-    known = {word for shipped in TEMPLATES.values() for word in find_undeclared_variables(environment.parse(shipped))}
+    known = {word for source in shipped.values() for word in find_undeclared_variables(environment.parse(source))}
     try:
         unknown = find_undeclared_variables(environment.parse(text)) - known
     except jinja2.TemplateSyntaxError as error:
@@ -60,9 +66,9 @@ def _bounded(pieces: Iterable[str]) -> str:
 
 
 @functools.lru_cache(maxsize=2)
-def _environment(overrides: tuple[tuple[str, str], ...]) -> jinja2.Environment:
+def _environment(templates: tuple[tuple[str, str], ...]) -> jinja2.Environment:
     environment = ImmutableSandboxedEnvironment(
-        loader=jinja2.DictLoader(TEMPLATES | dict(overrides)),
+        loader=jinja2.DictLoader(dict(templates)),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,

@@ -5,8 +5,9 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from heurforge.store.database import Database, Row, Statement
+from heurforge.store.database import Database, Row
 from heurforge.store.runs import Case, cases_from
+from heurforge.store.transaction import Transaction, Write
 
 PENDING, ACCEPTED, REJECTED, DUPLICATE = "pending", "accepted", "rejected", "duplicate"
 """Any other status names a failure."""
@@ -52,28 +53,32 @@ class Candidates:
         self._db = database
 
     async def create(self, agent: str, parent: str | None, lineage: int | None) -> Candidate:
-        sql = "INSERT INTO candidates (agent, parent, lineage, created) VALUES (?, ?, ?, ?) RETURNING *"
-        return _candidate((await self._db.write((sql, (agent, parent, lineage, time.time()))))[0])
+        sql = "INSERT INTO candidates (agent, parent, lineage, created) VALUES (?, ?, ?, ?)"
+        write = await self._db.write(sql, agent, parent, lineage, time.time())
+        (candidate,) = await self._select("id = ?", write.inserted_id)
+        return candidate
 
-    def submitting(self, solver: str, parent: str | None, idea: str) -> Statement:
-        sql = "INSERT INTO candidates (agent, parent, solver, idea, created) VALUES ('user', ?, ?, ?, ?) RETURNING id"
-        return sql, (parent, solver, idea, time.time())
+    def submit(self, tx: Transaction, solver: str, parent: str | None, idea: str) -> Write:
+        """A user's candidate, for a solver that has been added. The write's `inserted_id` will be the candidate's."""
+        sql = "INSERT INTO candidates (agent, parent, solver, idea, created) VALUES ('user', ?, ?, ?, ?)"
+        write = tx.execute(sql, parent, solver, idea, time.time())
+        tx.execute("UPDATE solvers SET candidate = last_insert_rowid() WHERE id = ?", solver)
+        return write
 
-    def proposing(self, id_: int, solver: str | None, idea: str, guidance: list[int]) -> Statement:
+    def propose(self, tx: Transaction, id_: int, solver: str | None, idea: str, guidance: list[int]) -> None:
         sql = "UPDATE candidates SET solver = ?, idea = ?, guidance = ? WHERE id = ?"
-        return sql, (solver, idea, json.dumps(guidance), id_)
+        tx.execute(sql, solver, idea, json.dumps(guidance), id_)
 
-    def deciding(self, id_: int, outcome: Outcome) -> Statement:
+    def decide(self, tx: Transaction, id_: int, outcome: Outcome) -> None:
         sql = "UPDATE candidates SET status = ?, reason = ?, cases = ?, summary = ?, decided = ? WHERE id = ?"
-        details = (json.dumps(outcome.cases), json.dumps(outcome.summary))
-        return sql, (outcome.status, outcome.reason, *details, time.time(), id_)
+        cases, summary = json.dumps(outcome.cases), json.dumps(outcome.summary)
+        tx.execute(sql, outcome.status, outcome.reason, cases, summary, time.time(), id_)
 
     async def withdraw(self, id_: int) -> None:
         """Forgets a candidate for which nothing was proposed."""
-        await self._db.write(
-            ("DELETE FROM candidates WHERE id = ?", (id_,)),
-            ("DELETE FROM prompts WHERE candidate = ? AND reply IS NULL", (id_,)),
-        )
+        async with self._db.transaction() as tx:
+            tx.execute("DELETE FROM candidates WHERE id = ?", id_)
+            tx.execute("DELETE FROM prompts WHERE candidate = ? AND reply IS NULL", id_)
 
     async def get(self, id_: int) -> Candidate | None:
         return next(iter(await self._select("id = ?", id_)), None)
@@ -93,8 +98,8 @@ class Candidates:
     async def unarchived(self) -> list[Candidate]:
         return await self._select("NOT archived AND status != 'pending' ORDER BY id")
 
-    def archiving(self, id_: int) -> Statement:
-        return "UPDATE candidates SET archived = 1 WHERE id = ?", (id_,)
+    def archive(self, tx: Transaction, id_: int) -> None:
+        tx.execute("UPDATE candidates SET archived = 1 WHERE id = ?", id_)
 
     async def counts(self) -> dict[str, int]:
         rows = await self._db.read("SELECT status, count(*) AS n FROM candidates GROUP BY status")
@@ -113,13 +118,13 @@ class Lineages:
 
     async def create(self, lineage: Lineage) -> None:
         sql = "INSERT INTO lineages (id, parent, cases) VALUES (?, ?, ?)"
-        await self._db.write((sql, (lineage.id, lineage.parent, json.dumps(lineage.cases))))
+        await self._db.write(sql, lineage.id, lineage.parent, json.dumps(lineage.cases))
 
     async def finish(self, id_: int, final: str) -> None:
-        await self._db.write(("UPDATE lineages SET final = ? WHERE id = ?", (final, id_)))
+        await self._db.write("UPDATE lineages SET final = ? WHERE id = ?", final, id_)
 
-    def archiving(self, id_: int) -> Statement:
-        return "UPDATE lineages SET archived = 1 WHERE id = ?", (id_,)
+    async def archive(self, id_: int) -> None:
+        await self._db.write("UPDATE lineages SET archived = 1 WHERE id = ?", id_)
 
     async def unarchived(self) -> list[Lineage]:
         rows = await self._db.read("SELECT * FROM lineages WHERE NOT archived ORDER BY id")

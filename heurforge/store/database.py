@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,8 @@ import aiosqlite
 
 from heurforge.errors import HeurforgeError
 from heurforge.store.schema import MIGRATIONS
+from heurforge.store.transaction import Transaction, Write
 
-Statement = tuple[str, Sequence[Any]]
 Row = dict[str, Any]
 RETRY_SECONDS = 1.0
 
@@ -51,13 +51,29 @@ class Database:
         rows = await self.read(sql, *values)
         return next(iter(rows[0].values())) if rows else None
 
-    async def write(self, *statements: Statement) -> list[Row]:
-        """One transaction, which a cancelled caller does not cut short. Returns the first statement's rows."""
+    @contextlib.asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Transaction]:
+        """Commits all of the block's writes when it ends, or none if it raises."""
+        transaction = Transaction()
+        try:
+            yield transaction
+        finally:
+            writes = transaction.close()
+        if writes:
+            await self._commit(writes)
+
+    async def write(self, sql: str, *values: Any) -> Write:
+        """A transaction of one statement."""
+        async with self.transaction() as tx:
+            return tx.execute(sql, *values)
+
+    async def _commit(self, writes: Sequence[Write]) -> None:
+        """A cancelled caller does not cut it short."""
         warned = False
         with _explained(self.path):
             while True:
                 try:
-                    return await asyncio.shield(self._transaction(statements))
+                    return await asyncio.shield(self._attempt(writes))
                 except sqlite3.OperationalError as error:
                     no_room = error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
                     if not no_room or self.on_full is None:
@@ -67,19 +83,23 @@ class Database:
                     warned = True
                 await asyncio.sleep(RETRY_SECONDS)
 
-    async def _transaction(self, statements: Sequence[Statement]) -> list[Row]:
-        execute = self._connection.execute_fetchall
+    async def _attempt(self, writes: Sequence[Write]) -> None:
         async with self._lock:
-            if len(statements) == 1:
-                return [dict(row) for row in await execute(*statements[0])]
-            await execute("BEGIN IMMEDIATE")
+            if len(writes) == 1:
+                await self._execute(writes[0])
+                return
+            await self._connection.execute("BEGIN IMMEDIATE")
             try:
-                results = [await execute(*statement) for statement in statements]
-                await execute("COMMIT")
+                for write in writes:
+                    await self._execute(write)
+                await self._connection.execute("COMMIT")
             except BaseException:
                 await self._connection.rollback()
                 raise
-        return [dict(row) for row in results[0]] if results else []
+
+    async def _execute(self, write: Write) -> None:
+        cursor = await self._connection.execute(write.sql, write.values)
+        write.rows_changed, write.inserted_id = cursor.rowcount, cursor.lastrowid or 0
 
     async def _migrate(self) -> None:
         self._connection.row_factory = sqlite3.Row

@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass
 
 from heurforge.problems.base import Data, Instance
 from heurforge.solvers.codec import pack, unpack
-from heurforge.store.database import Database, Statement
+from heurforge.store.database import Database
+from heurforge.store.transaction import Transaction
 
 
 @dataclass
@@ -36,20 +37,19 @@ class Instances:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def adding(self, items: Iterable[tuple[InstanceRow, Instance]]) -> list[Statement]:
-        statements: list[Statement] = []
+    def add(self, tx: Transaction, items: Iterable[tuple[InstanceRow, Instance]]) -> None:
         for row, instance in items:
             values = asdict(row) | {"profile": json.dumps(row.profile)}
-            statements.append((f"INSERT INTO instances VALUES ({', '.join('?' * len(values))})", [*values.values()]))
-            statements.append(("INSERT INTO instance_data VALUES (?, ?)", (row.id, pack(instance.data))))
-        return statements
+            tx.execute(f"INSERT INTO instances VALUES ({', '.join('?' * len(values))})", *values.values())
+            tx.execute("INSERT INTO instance_data VALUES (?, ?)", row.id, pack(instance.data))
 
-    def regrouping(self, groups: Mapping[int, int]) -> list[Statement]:
-        return [("UPDATE instances SET grp = ? WHERE id = ?", (group, id_)) for id_, group in groups.items()]
+    def regroup(self, tx: Transaction, groups: Mapping[int, int]) -> None:
+        for id_, group in groups.items():
+            tx.execute("UPDATE instances SET grp = ? WHERE id = ?", group, id_)
 
-    def referencing(self, row: InstanceRow) -> Statement:
+    def save_reference(self, tx: Transaction, row: InstanceRow) -> None:
         sql = "UPDATE instances SET reference = ?, reference_kind = ? WHERE id = ?"
-        return sql, (row.reference, row.reference_kind, row.id)
+        tx.execute(sql, row.reference, row.reference_kind, row.id)
 
     async def rows(self) -> dict[int, InstanceRow]:
         rows = await self._db.read("SELECT * FROM instances ORDER BY id")

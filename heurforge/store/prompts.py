@@ -7,7 +7,7 @@ from typing import Any
 
 from heurforge.errors import InputError
 from heurforge.llm.types import Reply
-from heurforge.store.database import Database, Row, Statement
+from heurforge.store.database import Database, Row
 
 
 @dataclass(frozen=True)
@@ -37,29 +37,24 @@ class Prompts:
             "INSERT OR IGNORE INTO prompts (candidate, attempt, agent, model, text, guidance, asked) "
             "VALUES (?, ?, ?, ?, ?, ?, ?)"
         )
-        await self._db.write(
-            ("DELETE FROM prompts WHERE candidate = ? AND attempt = ? AND reply IS NULL", (candidate, attempt)),
-            (insert, (candidate, attempt, agent, model, text, json.dumps(guidance), time.time())),
-        )
+        async with self._db.transaction() as tx:
+            tx.execute("DELETE FROM prompts WHERE candidate = ? AND attempt = ? AND reply IS NULL", candidate, attempt)
+            tx.execute(insert, candidate, attempt, agent, model, text, json.dumps(guidance), time.time())
         return (await self._select("candidate = ? AND attempt = ?", candidate, attempt))[0]
 
     async def answer(self, id_: int, reply: Reply) -> None:
         """Stores a reply together with its tokens. A prompt takes only one."""
-        rows = await self._db.write(
-            (
-                "UPDATE prompts SET reply = ?, truncated = ?, answered = ? WHERE id = ? AND reply IS NULL RETURNING id",
-                (reply.text, reply.truncated, time.time(), id_),
-            ),
-            (
-                f"INSERT INTO spend SELECT model, ?, ?, ? FROM prompts WHERE id = ? AND changes() {_ADD}",
-                (reply.tokens_in, reply.tokens_out, reply.estimated, id_),
-            ),
-        )
-        if not rows:
+        update = "UPDATE prompts SET reply = ?, truncated = ?, answered = ? WHERE id = ? AND reply IS NULL"
+        charge = f"INSERT INTO spend SELECT model, ?, ?, ? FROM prompts WHERE id = ? AND changes() {_ADD}"
+        async with self._db.transaction() as tx:
+            answered = tx.execute(update, reply.text, reply.truncated, time.time(), id_)
+            tx.execute(charge, reply.tokens_in, reply.tokens_out, reply.estimated, id_)
+        if not answered.rows_changed:
             raise InputError(f"Prompt {id_} is not waiting for an answer. `heurforge inbox next` shows one that is.")
 
-    def spending(self, model: str, tokens_in: int, tokens_out: int, *, estimated: bool = False) -> Statement:
-        return f"INSERT INTO spend VALUES (?, ?, ?, ?) {_ADD}", (model, tokens_in, tokens_out, estimated)
+    async def charge(self, model: str, tokens_in: int, tokens_out: int, *, estimated: bool = False) -> None:
+        """Counts tokens that no stored reply accounts for."""
+        await self._db.write(f"INSERT INTO spend VALUES (?, ?, ?, ?) {_ADD}", model, tokens_in, tokens_out, estimated)
 
     async def spend(self) -> list[Row]:
         return await self._db.read("SELECT * FROM spend ORDER BY model")

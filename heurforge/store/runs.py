@@ -4,7 +4,8 @@ import json
 from typing import NamedTuple
 
 from heurforge.solvers.result import Result, Status
-from heurforge.store.database import Database, Row, Statement
+from heurforge.store.database import Database, Row
+from heurforge.store.transaction import Transaction
 
 
 class Case(NamedTuple):
@@ -20,13 +21,11 @@ class Runs:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def adding(self, solver: str, case: Case, result: Result) -> Statement:
+    def add(self, tx: Transaction, solver: str, case: Case, result: Result) -> None:
         objective = result.objective if result.ok else None
         details = (json.dumps(result.trajectory), json.dumps(result.phases), result.error, result.made)
-        return (
-            "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (solver, *case, result.machine, result.status, result.seconds, objective, *details),
-        )
+        sql = "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        tx.execute(sql, solver, *case, result.machine, result.status, result.seconds, objective, *details)
 
     async def find(self, solver: str, case: Case) -> list[Result]:
         """The latest first."""

@@ -7,8 +7,9 @@ from heurforge.errors import InputError
 from heurforge.solvers.library import Entry
 from heurforge.solvers.mechanism import declarations
 from heurforge.solvers.solver import Solver, digest
-from heurforge.store.database import Database, Statement
+from heurforge.store.database import Database
 from heurforge.store.runs import Case, cases_from
+from heurforge.store.transaction import Transaction
 
 POPULATION = -1
 """The library slot of the global population, whose first member is the generalist. The other slots are groups."""
@@ -27,16 +28,12 @@ class Solvers:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def adding(self, entry: Entry, candidate: int | None = None) -> list[Statement]:
+    def add(self, tx: Transaction, entry: Entry, candidate: int | None = None) -> None:
         solver = entry.solver
         values = (solver.id, solver.mechanism_id, json.dumps(solver.schedule), _canonical(solver))
-        return [
-            ("INSERT OR IGNORE INTO mechanisms VALUES (?, ?)", (solver.mechanism_id, solver.mechanism)),
-            (
-                "INSERT OR IGNORE INTO solvers VALUES (?, ?, ?, ?, ?, ?, ?)",
-                (*values, entry.origin, entry.generated, candidate),
-            ),
-        ]
+        tx.execute("INSERT OR IGNORE INTO mechanisms VALUES (?, ?)", solver.mechanism_id, solver.mechanism)
+        sql = "INSERT OR IGNORE INTO solvers VALUES (?, ?, ?, ?, ?, ?, ?)"
+        tx.execute(sql, *values, entry.origin, entry.generated, candidate)
 
     async def get(self, name: str) -> Entry:
         """By id, or by the start of one."""
@@ -67,15 +64,15 @@ class Solvers:
             slots.setdefault(row["slot"], []).append(Member(row["solver"], cases_from(row["cases"]), row["debt"]))
         return slots
 
-    def placing(self, slot: int, members: list[Member]) -> list[Statement]:
-        rows = [(slot, rank, m.solver, json.dumps(m.cases), m.debt) for rank, m in enumerate(members)]
-        return [
-            ("DELETE FROM library WHERE slot = ?", (slot,)),
-            *(("INSERT INTO library VALUES (?, ?, ?, ?, ?)", row) for row in rows),
-        ]
+    def place(self, tx: Transaction, slot: int, members: list[Member]) -> None:
+        """Makes these the slot's members, the best first."""
+        tx.execute("DELETE FROM library WHERE slot = ?", slot)
+        for rank, member in enumerate(members):
+            sql = "INSERT INTO library VALUES (?, ?, ?, ?, ?)"
+            tx.execute(sql, slot, rank, member.solver, json.dumps(member.cases), member.debt)
 
-    def clearing_groups(self) -> Statement:
-        return "DELETE FROM library WHERE slot != ?", (POPULATION,)
+    def clear_groups(self, tx: Transaction) -> None:
+        tx.execute("DELETE FROM library WHERE slot != ?", POPULATION)
 
 
 def _canonical(solver: Solver) -> str:

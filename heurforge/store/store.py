@@ -1,28 +1,34 @@
-"""A run's store. Methods named `...ing` return statements, so that callers can join several in one `write`."""
+"""A run's store. A method that takes `tx` writes as part of `async with store.transaction() as tx`."""
 
 import contextlib
 import json
 from collections.abc import AsyncIterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from heurforge.errors import InputError
 from heurforge.solvers.library import Entry, Library
 from heurforge.solvers.router import Router
 from heurforge.store.candidates import Candidates, Lineages
-from heurforge.store.database import Database, Statement
+from heurforge.store.database import Database
 from heurforge.store.instances import Instances
 from heurforge.store.prompts import Prompts
 from heurforge.store.runs import Runs
 from heurforge.store.solvers import POPULATION, Solvers
 from heurforge.store.steering import Events, Steering
+from heurforge.store.transaction import Transaction
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
 FILENAME = "run.sqlite"
+Model = TypeVar("Model", bound="BaseModel")
 
 
 class Store:
     def __init__(self, database: Database) -> None:
-        self.database, self.write, self.folder = database, database.write, database.path.parent
+        self.database, self.folder = database, database.path.parent
+        self.transaction = database.transaction
         self.instances = Instances(database)
         self.solvers = Solvers(database)
         self.runs = Runs(database)
@@ -36,11 +42,25 @@ class Store:
         text = await self.database.value("SELECT value FROM meta WHERE key = ?", key)
         return default if text is None else json.loads(text)
 
-    def setting(self, key: str, value: Any) -> Statement:
-        return "INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value))
+    async def load(self, key: str, model: type[Model]) -> Model:
+        """The model's defaults, if nothing is stored under the key."""
+        return model.model_validate(await self.get(key, {}))
+
+    def put(self, tx: Transaction, key: str, value: Any) -> None:
+        """`value` is made of JSON values and pydantic models."""
+        text = json.dumps(value, default=lambda model: model.model_dump(mode="json"))
+        tx.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, text)
 
     async def set(self, key: str, value: Any) -> None:
-        await self.write(self.setting(key, value))
+        """Puts a value in a transaction of its own."""
+        async with self.transaction() as tx:
+            self.put(tx, key, value)
+
+    def clear(self, tx: Transaction) -> None:
+        """Removes the instances, the solvers and their results. What the user has told the run stays."""
+        for table in ("runs", "library", "lineages", "solvers", "mechanisms", "instance_data", "instances"):
+            tx.execute(f"DELETE FROM {table}")
+        tx.execute("DELETE FROM meta WHERE key IN ('seed', 'anchors', 'clusters', 'test')")
 
     async def solver(self, name: str) -> Entry:
         """By id, by the start of one, or as `seed` or `best`."""

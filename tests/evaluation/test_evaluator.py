@@ -15,7 +15,8 @@ CASE = Case(1, 0)
 async def evaluator(tmp_path):
     executor = LocalExecutor(ProcessSandbox(), toy.PROBLEM, toy.PROBLEM.dummies(), workers=1)
     async with open_store(await toy.create_run(tmp_path)) as store:
-        await store.write(*store.solvers.adding(Entry(toy.GOOD, "user")))
+        async with store.transaction() as tx:
+            store.solvers.add(tx, Entry(toy.GOOD, "user"))
         yield Evaluator(store, toy.PROBLEM, executor, await store.instances.rows())
     await executor.close()
 
@@ -23,9 +24,9 @@ async def evaluator(tmp_path):
 @pytest.mark.parametrize(("age", "runs"), [(0, 2), (3600, 3)])
 async def test_a_parent_runs_again_only_if_its_time_is_stale(evaluator, age, runs):
     await evaluator.scores(toy.SEED, [CASE])
-    await evaluator.store.write(("UPDATE runs SET made = made - ?", [age]))
+    await evaluator.store.database.write("UPDATE runs SET made = made - ?", age)
     await evaluator.pairs(toy.SEED, toy.GOOD, [CASE])
-    await evaluator.store.write(("UPDATE runs SET made = made - 3600", []))
+    await evaluator.store.database.write("UPDATE runs SET made = made - 3600")
     await evaluator.pairs(toy.SEED, toy.GOOD, [CASE])
     assert evaluator.executor.workers()[0].runs == runs
     assert await evaluator.store.database.value("SELECT count(*) FROM runs") == runs

@@ -62,8 +62,9 @@ async def give_specialists(run, files, *, by_behaviour):
             for noise in (0.0, 1.0)
         ]
         for group, solver in enumerate(solvers):
-            await store.write(*store.solvers.adding(Entry(solver, "user")))
-            await store.write(*store.solvers.placing(group, [Member(solver.id)]))
+            async with store.transaction() as tx:
+                store.solvers.add(tx, Entry(solver, "user"))
+                store.solvers.place(tx, group, [Member(solver.id)])
         names, profiles = [solver.id for solver in solvers], [{"items": 10}, {"items": 70}]
         if by_behaviour:
             tried = [await heurforge.solve_all_async(files, run=run, solver=name, workers=1) for name in names]

@@ -26,8 +26,23 @@ async def test_a_moved_run_opens_whole(folder, tmp_path):
 async def test_a_write_happens_whole_or_not_at_all(folder):
     async with open_store(folder) as store:
         with pytest.raises(sqlite3.IntegrityError):
-            await store.write(store.setting("half", 1), ("INSERT INTO instance_data VALUES (999, x'00')", ()))
+            async with store.transaction() as tx:
+                store.put(tx, "half", 1)
+                tx.execute("INSERT INTO instance_data VALUES (999, x'00')")
         assert await store.get("half") is None
+
+
+async def test_a_block_that_raises_writes_nothing_and_one_that_has_ended_takes_no_more(folder):
+    async with open_store(folder) as store:
+        with pytest.raises(KeyError):
+            async with store.transaction() as tx:
+                store.put(tx, "dropped", 1)
+                raise KeyError
+        async with store.transaction() as tx:
+            store.put(tx, "kept", 1)
+        with pytest.raises(RuntimeError, match="would be lost"):
+            store.put(tx, "late", 1)
+        assert [await store.get(key) for key in ("dropped", "kept", "late")] == [None, 1, None]
 
 
 async def test_a_prompt_takes_one_reply_and_is_billed_once(folder):

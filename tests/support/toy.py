@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from heurforge.daemon import dataset
-from heurforge.daemon.setup import seeding
+from heurforge.daemon.first_solvers import set_seed
 from heurforge.problems import generation
 from heurforge.problems.loading import problem_record
 from heurforge.problems.registry import builtin
@@ -92,12 +92,10 @@ async def create_run(folder, seed=SEED, settings_seed=0, **given):
         row.reference = min(row.initial, *(good.solve(drawn.data, seed=k)[1] for k in range(3)))
         row.reference_kind = "best-seen"
     folder.mkdir(parents=True, exist_ok=True)
-    async with open_store(folder, create=True) as store:
-        await store.write(
-            *dataset.installing(store, settings, items),
-            *store.solvers.adding(Entry(seed, "user")),
-            *seeding(store, seed.id),
-            store.setting("settings", settings.stored()),
-            store.setting("problem", problem_record(PROBLEM)),
-        )
+    async with open_store(folder, create=True) as store, store.transaction() as tx:
+        dataset.install(tx, store, settings, items)
+        store.solvers.add(tx, Entry(seed, "user"))
+        set_seed(tx, store, seed.id)
+        store.put(tx, "settings", settings.stored())
+        store.put(tx, "problem", problem_record(PROBLEM))
     return folder

@@ -11,9 +11,9 @@ from heurforge.evaluation.race import race
 from heurforge.evaluation.scores import Pair, gap_gains
 from heurforge.solvers.solver import Solver
 from heurforge.store.candidates import ACCEPTED, REJECTED, Candidate, Lineage, Outcome
-from heurforge.store.database import Statement
 from heurforge.store.runs import Case
 from heurforge.store.solvers import POPULATION, Member
+from heurforge.store.transaction import Transaction
 
 KEEP = 5
 """The paper's k: the size of the population and of each archive."""
@@ -63,11 +63,11 @@ class Archivist:
                 while rank < len(members) and (await self._duel(members[rank], solver, POPULATION)).status != ACCEPTED:
                     rank += 1
             members.insert(rank, Member(solver.id, outcome.cases, debt if rank == 0 else 0.0))
-            statements = self.store.solvers.placing(POPULATION, members[:KEEP])
-            if rank == 0:
-                statements += await self._demotions(members[0])
-                statements.append(self.store.events.adding("best", f"New best solver {solver.id}: {outcome.reason}"))
-            await self.store.write(*statements)
+            async with self.store.transaction() as tx:
+                self.store.solvers.place(tx, POPULATION, members[:KEEP])
+                if rank == 0:
+                    await self._demote(tx, members[0])
+                    self.store.events.record(tx, "best", f"New best solver {solver.id}: {outcome.reason}")
         if rank == 0 and "plr" not in self.context.settings.without:
             for group in validation_cases(self.evaluator.rows.values()):  # the old generalist may still be best there
                 await self.nominate(group, await self.solver(champion.solver))
@@ -79,8 +79,9 @@ class Archivist:
                 if won := await self._wins(group, solver):
                     member, reason = won
                     members = [member, *(await self.store.solvers.slots()).get(group, [])]
-                    event = self.store.events.adding("specialist", f"Group {group} now has {solver.id}: {reason}")
-                    await self.store.write(*self.store.solvers.placing(group, members[:KEEP]), event)
+                    async with self.store.transaction() as tx:
+                        self.store.solvers.place(tx, group, members[:KEEP])
+                        self.store.events.record(tx, "specialist", f"Group {group} now has {solver.id}: {reason}")
 
     async def evaluated(self, lineage: Lineage) -> list[Candidate]:
         """The candidates to offer to the groups."""
@@ -106,15 +107,13 @@ class Archivist:
             debts.append(debt_after(holder.debt, outcome.summary["change"]))
         return Member(solver.id, outcome.cases, max(debts)), outcome.reason
 
-    async def _demotions(self, champion: Member) -> list[Statement]:
+    async def _demote(self, tx: Transaction, champion: Member) -> None:
         """Drops the specialists that do not beat a new generalist."""
-        statements = []
         for group, members in (await self.store.solvers.slots()).items():
             if group != POPULATION:
                 duels = [await self._duel(Member(champion.solver), await self.solver(m.solver), group) for m in members]
                 kept = [member for member, duel in zip(members, duels, strict=True) if duel.status == ACCEPTED]
-                statements += self.store.solvers.placing(group, kept)
-        return statements
+                self.store.solvers.place(tx, group, kept)
 
     async def _duel(self, holder: Member, solver: Solver, slot: int, confirming: bool = False) -> Outcome:
         groups = validation_cases(self.evaluator.rows.values())

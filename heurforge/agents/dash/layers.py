@@ -8,6 +8,7 @@ import numpy as np
 
 from heurforge.agents.context import Context
 from heurforge.agents.proposing.briefing import Brief
+from heurforge.agents.proposing.offline.knobs import shipped_variants
 from heurforge.agents.proposing.offline.mechanisms import prune, recombine
 from heurforge.agents.proposing.offline.misses import NearMiss, near_miss
 from heurforge.agents.proposing.offline.schedules import Editor
@@ -18,7 +19,6 @@ from heurforge.evaluation.race import race
 from heurforge.evaluation.scores import Score
 from heurforge.solvers.library import Entry
 from heurforge.solvers.mechanism import declarations
-from heurforge.solvers.seeds import variants
 from heurforge.solvers.solver import Solver
 from heurforge.store.candidates import ACCEPTED, REJECTED, Lineage, Outcome
 
@@ -95,8 +95,7 @@ class Discoverer(Layer):
     seeks_gap = True
 
     def offline(self, parent: Solver, scores: Sequence[Score], rng: np.random.Generator) -> Proposal | None:
-        problem, backbone = self.context.problem, self.context.settings.backbone
-        return recombine(parent, variants(problem.name, backbone) if backbone and not problem.source else {}, rng)
+        return recombine(parent, shipped_variants(self.context.problem, self.context.settings.backbone), rng)
 
 
 class Consolidator(Layer):

@@ -45,7 +45,8 @@ class PaperArchivist(Archivist):
             members = [member, *(m for m in members if m.solver != member.solver and m.cases)]
             keys = {m.solver: await self._key(m.solver, m.cases) for m in members}
             members = sorted(members, key=lambda m: keys[m.solver])[:KEEP]
-            await self.store.write(*self.store.solvers.placing(slot, members))
+            async with self.store.transaction() as tx:
+                self.store.solvers.place(tx, slot, members)
             return member in members
 
     async def _key(self, solver: str, cases: list[Case]) -> tuple[float, ...]:

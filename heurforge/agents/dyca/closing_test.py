@@ -16,7 +16,9 @@ CHOICES = ("seed", "generalist", "single", "best")
 
 
 @dataclass(frozen=True)
-class Mark:
+class Performance:
+    """How one way of choosing a solver did on one instance."""
+
     gap: float
     seconds: float
     failed: bool
@@ -33,27 +35,40 @@ async def examine_portfolio(context: Context) -> dict[str, Any]:
     rows = [row for row in context.evaluator.rows.values() if row.split == "test"]
     for entry in members:  # solver by solver, since a worker keeps only a few mechanisms compiled
         await context.evaluator.scores(entry.solver, [Case(row.id, 0) for row in rows])
-    results = await together(_sit(context, library, seed, members, row) for row in rows)
+    results = await together(_test_instance(context, library, seed, members, row) for row in rows)
     choices = {}
     for choice in CHOICES:
-        marks = [by_choice[choice] for _, by_choice in results]
-        gaps = [mark.gap for mark in marks]
-        totals = {"seconds": fmean(mark.seconds for mark in marks), "failed": sum(mark.failed for mark in marks)}
-        choices[choice] = {**spread(gaps), **totals, "gaps": gaps}
+        performances = [by_choice[choice] for _, by_choice in results]
+        gaps = [each.gap for each in performances]
+        seconds, failed = fmean(each.seconds for each in performances), sum(each.failed for each in performances)
+        choices[choice] = {**spread(gaps), "seconds": seconds, "failed": failed, "gaps": gaps}
     instances = [{"name": r.name, "family": r.family, "group": g} for r, (g, _) in zip(rows, results, strict=True)]
     return {"solvers": names, "instances": instances, "hindsight": bool(context.problem.online), "choices": choices}
 
 
-async def _sit(
+def portfolio_table(figures: dict[str, Any]) -> list[list[str]]:
+    titles = {"generalist": "generalist", "single": "single choice", "best": f"best of {len(figures['solvers'])}"}
+    if figures["hindsight"]:
+        titles["single"] += " (from a past sample)"
+        titles["best"] += " (hindsight)"
+    rows = [["", "mean gap", "worst tenth", "best tenth", "seconds"]]
+    for name, title in titles.items():
+        choice = figures["choices"][name]
+        gaps = [f"{choice[key]:.3%}" for key in ("mean", "worst_tenth", "best_tenth")]
+        rows.append([title, *gaps, f"{choice['seconds']:.3f}"])
+    return rows
+
+
+async def _test_instance(
     context: Context, library: Library, seed: Entry, members: list[Entry], row: InstanceRow
-) -> tuple[int, dict[str, Mark]]:
+) -> tuple[int, dict[str, Performance]]:
     route, probe_seconds = await _route(context, library, row)
     scores = await _scores(context, [seed, library.generalist, route.entry, *members], row)
     worst = max(score.gap for score in scores)  # a policy can do worse than the initial solution, but not than failure
-    marks = [Mark(s.gap if s.result.ok else worst, s.seconds, not s.result.ok) for s in scores]
-    first, general, single, *rest = marks
-    single = Mark(single.gap, single.seconds + probe_seconds, single.failed)
-    best = Mark(min(m.gap for m in rest), sum(m.seconds for m in rest), all(m.failed for m in rest))
+    performances = [Performance(s.gap if s.result.ok else worst, s.seconds, not s.result.ok) for s in scores]
+    first, general, single, *rest = performances
+    single = Performance(single.gap, single.seconds + probe_seconds, single.failed)
+    best = Performance(min(m.gap for m in rest), sum(m.seconds for m in rest), all(m.failed for m in rest))
     return route.group, dict(zip(CHOICES, (first, general, single, best), strict=True))
 
 
@@ -71,9 +86,11 @@ async def _route(context: Context, library: Library, row: InstanceRow) -> tuple[
 
 def _past_sample(context: Context, row: InstanceRow) -> InstanceRow | None:
     """Stands in for a user's sample: a validation instance from the same generator, of the nearest size."""
-    kin = [r for r in context.evaluator.rows.values() if r.split == "validation" and r.family == row.family != ""]
-    distance = min((abs(other.size - row.size) for other in kin), default=0)
-    nearest = [other for other in kin if abs(other.size - row.size) == distance]
+    if not row.family:
+        return None
+    same_family = [r for r in context.evaluator.rows.values() if r.split == "validation" and r.family == row.family]
+    distance = min((abs(other.size - row.size) for other in same_family), default=0)
+    nearest = [other for other in same_family if abs(other.size - row.size) == distance]
     return nearest[row.id % len(nearest)] if nearest else None
 
 

@@ -1,16 +1,15 @@
 """What a DyCA run must remember besides its results. It is written whole, with the change that it records."""
 
-from dataclasses import asdict, dataclass, field
+from pydantic import BaseModel
 
-from heurforge.store.database import Statement
 from heurforge.store.solvers import POPULATION
 from heurforge.store.store import Store
+from heurforge.store.transaction import Transaction
 
 KEY = "dyca"
 
 
-@dataclass
-class Step:
+class Step(BaseModel):
     """One planned candidate."""
 
     number: int
@@ -19,33 +18,27 @@ class Step:
     parents: list[str]
 
 
-@dataclass
-class Guidelines:
+class Guidelines(BaseModel):
     text: str
     uses: int = 0
 
 
-@dataclass
-class Ledger:
+class Ledger(BaseModel):
     issued: int = 0
-    open: list[Step] = field(default_factory=list)
-    stalled: dict[int, int] = field(default_factory=dict)
+    open: list[Step] = []
+    stalled: dict[int, int] = {}
     """Steps without gain, for each pool that has had a step."""
-    guidelines: dict[int, Guidelines] = field(default_factory=dict)
+    guidelines: dict[int, Guidelines] = {}
     stable: bool = False
     calibrated: int = 0
     """How many solvers the archive held at the last calibration."""
 
     @classmethod
     async def load(cls, store: Store) -> "Ledger":
-        ledger = cls(**(stored := await store.get(KEY, {})))
-        ledger.open = [Step(**step) for step in stored.get("open", [])]
-        ledger.stalled = {int(pool): count for pool, count in ledger.stalled.items()}
-        ledger.guidelines = {int(pool): Guidelines(**item) for pool, item in stored.get("guidelines", {}).items()}
-        return ledger
+        return await store.load(KEY, cls)
 
-    def saving(self, store: Store) -> Statement:
-        return store.setting(KEY, asdict(self))
+    def save(self, tx: Transaction, store: Store) -> None:
+        store.put(tx, KEY, self)
 
     def begin(self, step: Step) -> None:
         self.issued = step.number

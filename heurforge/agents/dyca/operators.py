@@ -9,6 +9,7 @@ from heurforge.agents.dyca.briefs import brief_for
 from heurforge.agents.dyca.ledger import Guidelines, Ledger, Step
 from heurforge.agents.dyca.planner import contrast
 from heurforge.agents.proposing.budget import BudgetSpent
+from heurforge.agents.proposing.offline.knobs import scatter, shipped_variants, values
 from heurforge.agents.proposing.proposer import Proposal, Test
 from heurforge.llm.types import NoAnswer
 from heurforge.settings import OFFLINE
@@ -24,7 +25,7 @@ MAX_GUIDELINES = 3000
 class Operators:
     def __init__(self, context: Context, archive: Archive, ledger: Ledger, test: Test) -> None:
         self._context, self._store, self._archive, self._ledger = context, context.store, archive, ledger
-        self._test, self._variants = test, offline.shipped_variants(context.problem, context.settings.backbone)
+        self._test, self._variants = test, shipped_variants(context.problem, context.settings.backbone)
 
     async def apply(self, step: Step) -> Candidate | None:
         """None if the budget is spent, or offline mode has nothing new to try."""
@@ -40,8 +41,8 @@ class Operators:
         best, rest = [await self._solvers(names) for names in sides]
 
         def propose(rng: np.random.Generator) -> Proposal | None:
-            if step.agent == "initialiser" and offline.values(parents[0]):
-                return offline.scatter(parents[0], self._variants, rng)
+            if step.agent == "initialiser" and values(parents[0]):
+                return scatter(parents[0], self._variants, rng)
             if len(parents) == 2:  # a child is trusted like its first parent, so no model's code may slip into it
                 return offline.cross(parents[0], parents[1], rng, code=entries[0].generated or not entries[1].generated)
             if rest:
@@ -64,9 +65,10 @@ class Operators:
                 return
             if step.pool != pool:  # its cluster has been dissolved meanwhile
                 return
-            ledger.guidelines[pool] = Guidelines((prompt.reply or "").strip()[:MAX_GUIDELINES])
+            ledger.guidelines[pool] = Guidelines(text=(prompt.reply or "").strip()[:MAX_GUIDELINES])
         ledger.guidelines[pool].uses += 1
-        await self._store.write(ledger.saving(self._store))
+        async with self._store.transaction() as tx:
+            ledger.save(tx, self._store)
 
     async def _solvers(self, names: list[str]) -> list[Solver]:
         return [(await self._store.solvers.get(name)).solver for name in names]

@@ -49,7 +49,7 @@ class Planner:
             mates = [self._pools[other][0] for other in self._clusters if other != pool]
             mates = [name for name in mates if name != parents[0]] or [name for name in members if name != parents[0]]
             parents += [mates[rng.integers(len(mates))]] if mates else []
-        return Step(self._number, agent, pool, parents)
+        return Step(number=self._number, agent=agent, pool=pool, parents=parents)
 
     def _pool(self) -> int:
         share = COMPLEMENTARY_SHARE[self._ledger.stable] if self._archive.method == "dyca" else 0.0

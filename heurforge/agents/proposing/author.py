@@ -10,6 +10,7 @@ from heurforge.solvers.solver import Solver
 from heurforge.store.candidates import ACCEPTED, Outcome
 from heurforge.store.runs import Case
 
+AUTHOR = "author"
 TRIAL_RUNS = 6
 
 
@@ -32,17 +33,17 @@ async def vet_seed(context: Context) -> None:
 def seed_fault(problem: Problem, status: str, reason: str) -> str:
     if problem.seed is None:
         return f"The seed solver fails with the status {status}. {reason}"
-    advice = "\nMend what it offers or returns, or else `domain` or `check` if they refuse a valid solution."
-    reason += advice * (status == Status.INFEASIBLE)
+    if status == Status.INFEASIBLE:
+        reason += "\nMend what it offers or returns, or else `domain` or `check` if they refuse a valid solution."
     return f"{problem.seed.file}: the seed solver fails with the status {status}. {reason}"
 
 
 async def write_seed(context: Context) -> str:
     """Returns the id of the first valid solver."""
     candidates = context.store.candidates
-    while not (done := [c for c in await candidates.recent("author", 1) if c.outcome.status == ACCEPTED]):
-        resume = next((c for c in await candidates.pending() if c.agent == "author"), None)
-        brief = Brief("author", "both", None)
+    while not (done := [c for c in await candidates.recent(AUTHOR, 1) if c.outcome.status == ACCEPTED]):
+        resume = next((c for c in await candidates.pending() if c.agent == AUTHOR), None)
+        brief = Brief(AUTHOR, "both", None)
         if not await context.proposer.develop(brief, lambda rng: None, lambda s: trial(context, s), resume=resume):
             raise InputError(
                 "The problem has no seed solver, and no model has written a valid one. "

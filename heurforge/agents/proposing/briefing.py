@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from heurforge.agents.proposing import evidence
+from heurforge.agents.registry import strategy_named
 from heurforge.evaluation.scores import Score
 from heurforge.problems.base import Problem
 from heurforge.prompts.kernels import describe
@@ -16,6 +17,9 @@ from heurforge.solvers.mechanism import declarations
 from heurforge.solvers.solver import Solver
 from heurforge.store.instances import InstanceRow
 from heurforge.store.store import Store
+
+if TYPE_CHECKING:
+    from heurforge.agents.strategy import Strategy
 
 HISTORY = (12, 3, 0)
 """How many earlier candidates a prompt lists, as it is shortened to fit a model's context."""
@@ -48,6 +52,10 @@ class Briefing:
     settings: Settings
     rows: dict[int, InstanceRow]
 
+    @property
+    def strategy(self) -> "Strategy":
+        return strategy_named(self.settings.strategy)
+
     async def prompt(
         self, brief: Brief, repair: Repair | None = None, cut: int = 0, overrides: Mapping[str, str] | None = None
     ) -> tuple[str, list[int]]:
@@ -55,7 +63,7 @@ class Briefing:
         guidance = await self.store.steering.guidance_for(brief.agent)
         train = [row for row in self.rows.values() if row.split == "train"]
         parent = brief.parent.solver if brief.parent else None
-        informed = HISTORY[cut] > 0 and self.settings.strategy != "sampling"
+        informed = HISTORY[cut] > 0 and self.strategy.feedback
         low, high = min(row.horizon for row in train), max(row.horizon for row in train)
         variables = {
             "problem": {"name": self.problem.name, "description": self.problem.description}
@@ -73,12 +81,13 @@ class Briefing:
             "repair": repair,
         }
         templates = await self.store.steering.templates() | dict(overrides or {})
-        return render(brief.agent, variables | dict(brief.extra), templates), [item["id"] for item in guidance]
+        text = render(brief.agent, variables | dict(brief.extra), templates, self.strategy.templates)
+        return text, [item["id"] for item in guidance]
 
     def kernels(self, parent: Solver | None) -> list[str]:
         """The packages on offer: those that the parent uses and, unless it is hidden, the problem's toolkit."""
         used = set(declarations(parent.mechanism).kernels) if parent else set()
-        toolkit = {self.problem.name} if self.settings.toolkit and self.problem.source is None else set()
+        toolkit = {self.problem.toolkit} if self.settings.toolkit and self.problem.toolkit else set()
         return sorted((used | toolkit) & set(packages()), key=lambda name: name != SHARED)
 
     async def scores(self, solver: Solver) -> list[Score]:

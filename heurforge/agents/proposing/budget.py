@@ -90,7 +90,7 @@ class Budget:
 
     async def charge(self, model: str, tokens_in: int, tokens_out: int) -> None:
         """For an attempt that was billed but gave no reply."""
-        await self._store.write(self._store.prompts.spending(model, tokens_in, tokens_out))
+        await self._store.prompts.charge(model, tokens_in, tokens_out)
         if await self._out_of_means([]):
             raise BudgetSpent
 

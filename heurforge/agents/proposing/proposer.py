@@ -79,13 +79,10 @@ class Proposer:
     async def decide(self, candidate: Candidate, outcome: Outcome) -> Candidate | None:
         lines = outcome.reason.splitlines() or [""]
         gist = next((line for line in reversed(lines) if "Error" in line.partition(":")[0]), lines[0])
-        await self._store.write(
-            self._store.candidates.deciding(candidate.id, outcome),
-            self._store.events.adding(
-                "failed" if outcome.failed else outcome.status,
-                f"#{candidate.id} {candidate.agent}: {outcome.status}, {gist[:240]}",
-            ),
-        )
+        kind = "failed" if outcome.failed else outcome.status
+        async with self._store.transaction() as tx:
+            self._store.candidates.decide(tx, candidate.id, outcome)
+            self._store.events.record(tx, kind, f"#{candidate.id} {candidate.agent}: {outcome.status}, {gist[:240]}")
         return await self._store.candidates.get(candidate.id)
 
     async def _draw(self, brief: Brief, offline: Offline) -> Proposal | None:
@@ -135,7 +132,8 @@ class Proposer:
                 written = written or schedule_text(schedule)
             solver = Solver(mechanism, schedule)
         except (BadReply, InvalidSolver) as error:
-            await self._store.write(self._store.candidates.proposing(candidate.id, None, idea, guidance))
+            async with self._store.transaction() as tx:
+                self._store.candidates.propose(tx, candidate.id, None, idea, guidance)
             return Outcome(Status.SYNTAX, str(error)[:3000]), written and written.rstrip()
         origin = INBOX if prompt.model == INBOX else f"model:{prompt.model}"
         outcome = await self._try(candidate, Entry(solver, origin, True), idea, guidance, test)
@@ -152,10 +150,10 @@ class Proposer:
         store = self._store
         async with self._registering:
             twin = await store.solvers.twin(entry.solver, candidate.id)
-            adding = [] if twin else store.solvers.adding(entry, candidate.id)
-            await store.write(
-                *adding, store.candidates.proposing(candidate.id, twin or entry.solver.id, idea, guidance)
-            )
+            async with store.transaction() as tx:
+                if not twin:
+                    store.solvers.add(tx, entry, candidate.id)
+                store.candidates.propose(tx, candidate.id, twin or entry.solver.id, idea, guidance)
         if twin:
             return Outcome(DUPLICATE, f"it is the same as solver {twin}")
         self.activity[candidate.id]["doing"] = "evaluating"

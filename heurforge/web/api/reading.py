@@ -57,7 +57,8 @@ def reading(store: Store) -> APIRouter:
 
     @routes.get("/vocabulary")
     async def vocabulary() -> Json:
-        return {"commands": COMMANDS, "agents": await previews.agents_of(store), "templates": previews.EDITABLE}
+        agents, templates = await previews.agents_of(store), await previews.editable(store)
+        return {"commands": COMMANDS, "agents": agents, "templates": templates}
 
     routes.get("/overview")(figures.overview)
     routes.get("/groups")(figures.groups)

@@ -45,7 +45,9 @@ class Commands:
             return answer
         text, agent = (rest, word) if word.startswith("@") else (line, None)
         _, said = await steering.guide(self.store, text, agent)
-        return said + "\nIf that was a question, /undo it and use /ask." * text.rstrip().endswith("?")
+        if text.rstrip().endswith("?"):
+            said += "\nIf that was a question, /undo it and use /ask."
+        return said
 
     async def _help(self, _: str) -> str:
         lines = [f"{usage:26}{meaning}" for usage, meaning in HELP.items()]
@@ -66,8 +68,9 @@ class Commands:
             return "\n--- The request for a repair ---\n\n".join(texts) or "No model was asked for this candidate."
         agent = await previews.agent_named(self.store, rest)
         text, _ = await previews.next_prompt(self.store, agent)
-        offline = (await previews.settings_of(self.store)).model_of(agent) == OFFLINE
-        return "Offline mode sends no prompts. A model would get this:\n\n" * offline + text
+        if (await previews.settings_of(self.store)).model_of(agent) == OFFLINE:
+            return f"Offline mode sends no prompts. A model would get this:\n\n{text}"
+        return text
 
     async def _why(self, rest: str) -> str:
         return await explanations.why(self.store, _number(rest, "/why"))
@@ -86,8 +89,8 @@ class Commands:
     async def _template(self, rest: str) -> str:
         match rest.split():
             case []:
-                overridden = await self.store.steering.templates()
-                return "\n".join(name + " (overridden)" * (name in overridden) for name in previews.EDITABLE)
+                names, overridden = await previews.editable(self.store), await self.store.steering.templates()
+                return "\n".join(f"{name} (overridden)" if name in overridden else name for name in names)
             case [name]:
                 return await previews.template(self.store, name)
             case [name, "reset"]:

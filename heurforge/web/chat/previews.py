@@ -2,29 +2,27 @@
 
 from collections.abc import Mapping
 
-from heurforge.agents.dash import preview
-from heurforge.agents.dyca import briefs
+from heurforge.agents.proposing.author import AUTHOR
 from heurforge.agents.proposing.briefing import HISTORY, Brief, Briefing, Repair
+from heurforge.agents.registry import strategy_named
 from heurforge.daemon.lock import holder
 from heurforge.errors import InputError
 from heurforge.llm.types import storable
-from heurforge.prompts.render import CLOSING, TEMPLATES, check_override
-from heurforge.settings import DYCA_AGENTS, Settings
+from heurforge.prompts.render import CLOSING, check_override
+from heurforge.settings import Settings
 from heurforge.store.store import Store
 from heurforge.web.chat.problem import problem_of
 
-EDITABLE = sorted(TEMPLATES.keys() - {CLOSING})
-
 
 async def settings_of(store: Store) -> Settings:
-    return Settings(**await store.get("settings"))
+    return Settings.from_stored(await store.get("settings"))
 
 
 async def agents_of(store: Store) -> list[str]:
     """The run's agents, with the author while there is no seed."""
     settings = await settings_of(store)
-    names = DYCA_AGENTS if settings.strategy == "dyca" else [kind.name for kind in preview.layers_of(settings)]
-    return [*names] if await store.get("seed") else ["author", *names]
+    names = strategy_named(settings.strategy).agents(settings)
+    return [*names] if await store.get("seed") else [AUTHOR, *names]
 
 
 async def agent_named(store: Store, name: str) -> str:
@@ -40,10 +38,15 @@ async def next_prompt(store: Store, agent: str) -> tuple[str, list[int]]:
     return await briefing.prompt(await _brief(briefing, await agent_named(store, agent)))
 
 
+async def editable(store: Store) -> list[str]:
+    """The names of the templates that a user may override."""
+    return sorted((await _shipped(store)).keys() - {CLOSING})
+
+
 async def template(store: Store, name: str) -> str:
-    if name not in EDITABLE:
-        raise InputError(f"There is no template {name[:40]!r} to edit. There are: {', '.join(EDITABLE)}.")
-    return (await store.steering.templates()).get(name, TEMPLATES[name])
+    if name not in (names := await editable(store)):
+        raise InputError(f"There is no template {name[:40]!r} to edit. There are: {', '.join(names)}.")
+    return (await _shipped(store) | await store.steering.templates())[name]
 
 
 async def override(store: Store, name: str, text: str | None) -> str:
@@ -51,17 +54,17 @@ async def override(store: Store, name: str, text: str | None) -> str:
     await template(store, name)
     if text is not None:
         text = storable(text)
-        check_override(name, text)
-        await _rehearse(store, {name: text})
+        check_override(name, text, await _shipped(store))
+        await _try_rendering(store, {name: text})
     await store.steering.override(name, text)
     said = f"The template {name} is {'the shipped one again' if text is None else 'overridden'}."
     await store.events.add("steering", said)
     return said
 
 
-async def _rehearse(store: Store, overrides: Mapping[str, str]) -> None:
+async def _try_rendering(store: Store, overrides: Mapping[str, str]) -> None:
     briefing = await _briefing(store)
-    for agent in await agents_of(store) if await store.get("seed") else ["author"]:
+    for agent in await agents_of(store) if await store.get("seed") else [AUTHOR]:
         brief = await _brief(briefing, agent)
         try:
             await briefing.prompt(brief, overrides=overrides)
@@ -70,16 +73,18 @@ async def _rehearse(store: Store, overrides: Mapping[str, str]) -> None:
             raise InputError(f"{str(error).partition(' The run overrides')[0]} Nothing was changed.") from None
 
 
+async def _shipped(store: Store) -> dict[str, str]:
+    return strategy_named((await settings_of(store)).strategy).templates
+
+
 async def _briefing(store: Store) -> Briefing:
     return Briefing(store, await problem_of(store), await settings_of(store), await store.instances.rows())
 
 
 async def _brief(briefing: Briefing, agent: str) -> Brief:
-    if agent == "author":
+    if agent == AUTHOR:
         return Brief(agent, "both", None)
     if not await briefing.store.get("seed"):
         raise InputError(f"The {agent} has no prompt until the author has written a first solver.")
-    if briefing.settings.strategy == "dyca":
-        return await briefs.next_brief(briefing, agent)
     running = holder(briefing.store.folder) is not None
-    return await preview.next_brief(briefing.store, briefing.settings, agent, running)
+    return await briefing.strategy.next_brief(briefing, agent, running)

@@ -15,10 +15,7 @@ async def problem_of(store: Store) -> Problem:
 
 async def sign_of(store: Store) -> int:
     """Runs none of a user's definition, so that looking at someone else's run is safe."""
-    record = await store.get("problem")
-    if record["source"] is None:
-        return restore_problem(record).sign
-    return -1 if record["maximise"] else 1
+    return -1 if (await store.get("problem"))["maximise"] else 1
 
 
 @functools.lru_cache(maxsize=1)

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from heurforge.agents.proposing.budget import cost_of, tokens_of
 from heurforge.daemon.status import status
@@ -42,14 +42,14 @@ class Questions:
                 "Questions need a model, and this run has none to call: use `heurforge chat --model NAME "
                 "--base-url URL`. /status and /why answer without one."
             )
-        settings = replace(settings, model=model)  # which refuses a model whose cost could not be counted
+        settings = settings.changed(model=model)  # which refuses a model whose cost could not be counted
         prompt = f"{ROLE}\n\n{await self._records(question)}\n\n# The question\n\n{question}\n"
         async with self._turn:
             await self._afford(settings, estimate_tokens(prompt))
             answer = await self._request(settings, prompt)
-        await self.store.write(
-            self.store.events.adding("question", question), self.store.events.adding("answer", answer)
-        )
+        async with self.store.transaction() as tx:
+            self.store.events.record(tx, "question", question)
+            self.store.events.record(tx, "answer", answer)
         return answer
 
     async def _request(self, settings: Settings, prompt: str) -> str:
@@ -61,7 +61,7 @@ class Questions:
             warnings.append(text)
 
         async def spent(tokens_in: int, tokens_out: int) -> None:
-            await store.write(store.prompts.spending(model, tokens_in, tokens_out))
+            await store.prompts.charge(model, tokens_in, tokens_out)
             await self._afford(settings, estimate_tokens(prompt))
 
         endpoint = Endpoint(self.base_url, notify=notify, max_reply_tokens=settings.max_reply_tokens)
@@ -72,8 +72,9 @@ class Questions:
             raise HeurforgeError(" ".join([f"{model} gave no answer in {SECONDS} s.", *warnings[-1:]])) from None
         finally:
             await endpoint.close()
-        await store.write(store.prompts.spending(model, reply.tokens_in, reply.tokens_out, estimated=reply.estimated))
-        return storable(reply.text).strip() + "\n(Cut off at the token limit.)" * reply.truncated
+        await store.prompts.charge(model, reply.tokens_in, reply.tokens_out, estimated=reply.estimated)
+        answer = storable(reply.text).strip()
+        return f"{answer}\n(Cut off at the token limit.)" if reply.truncated else answer
 
     async def _afford(self, settings: Settings, tokens_in: int) -> None:
         spend = [*await self.store.prompts.spend(), {"model": settings.model, "tokens_in": tokens_in, "tokens_out": 0}]

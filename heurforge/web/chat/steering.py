@@ -31,9 +31,9 @@ async def guide(store: Store, text: str, agent: str | None) -> tuple[int, str]:
     said = f"Guidance {id_} for {f'the {agent}' if agent else 'all agents'}: {text}"
     await store.events.add("guidance", said)
     settings, addressed = await settings_of(store), [agent] if agent else await agents_of(store)
-    deaf = [name for name in addressed if settings.model_of(name) == OFFLINE]
-    if deaf:
-        who = "" if deaf == addressed else f" ({', '.join(deaf)})"
+    offline = [name for name in addressed if settings.model_of(name) == OFFLINE]
+    if offline:
+        who = "" if offline == addressed else f" ({', '.join(offline)})"
         said += f"\nOffline mode{who} cannot follow text. This is kept for when the run has a --model."
     elif holder(store.folder) is None:
         said += "\nNo daemon is running; it applies when the run resumes."
@@ -71,12 +71,10 @@ async def submit(store: Store, mechanism: str | None, schedule: Any, parent: str
     )
     if twin := await store.solvers.twin(solver):
         raise InputError(f"This run has that solver already, as {twin}.")
-    rows = await store.write(
-        store.candidates.submitting(solver.id, base.solver.id, checked(idea, "An idea")),
-        *store.solvers.adding(Entry(solver, "user", base.generated)),
-        store.steering.crediting(solver.id),
-    )
-    id_ = rows[0]["id"]
+    async with store.transaction() as tx:
+        store.solvers.add(tx, Entry(solver, "user", base.generated))
+        submitted = store.candidates.submit(tx, solver.id, base.solver.id, checked(idea, "An idea"))
+    id_ = submitted.inserted_id
     await store.events.add("steering", said := f"Solver {solver.id} is handed in as candidate {id_}.")
     when = "when the run resumes" if holder(store.folder) is None else "now"
     return id_, f"{said}\nIt will be judged {when}; `/why {id_}` gives the verdict."

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from heurforge.agents.proposing.budget import cost_of
+from heurforge.agents.registry import strategy_named
 from heurforge.evaluation import trajectory
 from heurforge.evaluation.scores import Score, means
 from heurforge.store.browsing import Browsing
@@ -35,7 +36,7 @@ class Figures:
 
     async def overview(self) -> dict[str, Any]:
         store, settings, rows = self._store, await settings_of(self._store), await self._store.instances.rows()
-        split = "train" if settings.strategy == "dyca" or settings.acceptance == "paper" else "validation"
+        split = strategy_named(settings.strategy).ranking_split(settings)
         return {
             "name": store.folder.resolve().name,
             "agents": {agent: settings.model_of(agent) for agent in await agents_of(store)},
@@ -47,7 +48,10 @@ class Figures:
 
     async def groups(self) -> dict[str, Any]:
         rows = await self._store.instances.rows()
-        return await groups(self._store, rows, lambda solver, split: self._scores(solver, split, rows))
+        figures = await groups(self._store, rows, lambda solver, split: self._scores(solver, split, rows))
+        return figures | {
+            "population_title": strategy_named((await settings_of(self._store)).strategy).population_title
+        }
 
     async def candidate(self, id_: int) -> dict[str, Any]:
         store, candidate = self._store, await candidate_numbered(self._store, id_)
@@ -73,16 +77,16 @@ class Figures:
             return []
         events = await self._browsing.events(["best"], CHAMPIONS)
         named = [(event["time"], found[0]) for event in events if (found := SOLVER_ID.search(event["text"]))]
-        reigns = [(0.0, await self._store.get("seed")), *named]
-        if reigns[-1][1] != population[0].solver:
-            reigns.append((math.inf, population[0].solver))
-        scores = [await self._scores(solver, split, rows) for _, solver in reigns]
+        leaders = [(0.0, await self._store.get("seed")), *named]
+        if leaders[-1][1] != population[0].solver:
+            leaders.append((math.inf, population[0].solver))
+        scores = [await self._scores(solver, split, rows) for _, solver in leaders]
         common = set.intersection(*({score.row.id for score in some} for some in scores if some), set(rows))
-        since = await self._browsing.decided_by([time for time, _ in reigns])
+        since = await self._browsing.decided_by([time for time, _ in leaders])
         return [
             {"solver": solver, "since": start, "instances": len(common)}
             | means(list({score.row.id: score for score in some if score.row.id in common}.values()))
-            for (_, solver), start, some in zip(reigns, since, scores, strict=True)
+            for (_, solver), start, some in zip(leaders, since, scores, strict=True)
             if some and common
         ]
 

@@ -19,7 +19,9 @@ def page(answers: dict[str, Any] | None = None) -> str:
     policy = (
         f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; img-src data:; "
         f"base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
-    ) + "; connect-src 'self'" * (answers is None)
+    )
+    if answers is None:
+        policy += "; connect-src 'self'"
     data = to_json(answers, inf_nan_mode="null").decode().replace("<", "\\u003c")
     shell = Template((ASSETS / "page.html").read_text("utf-8"))
     return shell.substitute(policy=policy, style=style, script=script, answers=data)

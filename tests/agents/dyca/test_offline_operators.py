@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from heurforge.agents.dyca import offline
+from heurforge.agents.proposing.offline.knobs import scatter, values, with_knobs
 from heurforge.agents.proposing.offline.mechanisms import graft
 from heurforge.problems.registry import builtin
 from heurforge.problems.routing.metrics import from_coords
@@ -25,10 +26,10 @@ def test_every_variant_changes_the_result_and_every_operator_gives_a_solver_that
         local = LocalSolver(problem, solver)
         return [local.solve(data)[1] for data in instances]
 
-    tuned = offline._turned(seed, {at: value or 0.5 for at, value in offline.values(seed).items()}, "").solver
+    tuned = with_knobs(seed, {at: value or 0.5 for at, value in values(seed).items()}, "").solver
     for variant in options.values():
         assert results(Solver(graft(seed.mechanism, variant), tuned.schedule)) != results(tuned)
-    a, b = (offline.scatter(seed, options, rng).solver for _ in range(2))
+    a, b = (scatter(seed, options, rng).solver for _ in range(2))
     children = [
         offline.cross(a, b, rng),
         offline.extrapolate(a, [a], [b], rng),
@@ -41,7 +42,7 @@ def test_every_variant_changes_the_result_and_every_operator_gives_a_solver_that
 @pytest.mark.parametrize("points", [[[0, 0], [1, 1]], [[0, 0], [1, 1], [0, 1]], [[2, 2]] * 5])
 def test_constructions_cope_with_tiny_and_degenerate_instances(name, points):
     data = from_coords(np.array(points)) | {"demands": np.arange(len(points)) % 2, "capacity": 1}
-    solver = offline.scatter(backbone(name, "constructive"), variants(name, "constructive"), np.random.default_rng(1))
+    solver = scatter(backbone(name, "constructive"), variants(name, "constructive"), np.random.default_rng(1))
     assert np.isfinite(LocalSolver(builtin(name), solver.solver).solve(data)[1])
 
 
@@ -63,5 +64,5 @@ def test_crossing_takes_functions_only_where_it_may(code):
 def test_a_summary_moves_knobs_from_the_also_rans_towards_the_best():
     parent, best, poor = (Solver(toy.MECHANISM, toy.schedule(reach=reach)) for reach in (10, 20, 5))
     children = [offline.extrapolate(parent, [best], [poor], np.random.default_rng(k)).solver for k in range(9)]
-    reaches = [offline.values(child)["improve", "reach"] for child in children]
+    reaches = [values(child)["improve", "reach"] for child in children]
     assert min(reaches) >= 10 and max(reaches) > 15

@@ -90,6 +90,6 @@ def test_the_baselines_use_only_their_own_pools_and_operators():
 
 def test_a_gain_ends_a_pools_stall_whichever_step_brought_it():
     ledger = Ledger(stalled={0: 4, 1: 4})
-    ledger.begin(step := Step(1, "refiner", 0, ["even"]))
+    ledger.begin(step := Step(number=1, agent="refiner", pool=0, parents=["even"]))
     ledger.end(step, leads=[1, 2])
     assert (ledger.stalled, ledger.open) == ({0: 5, 1: 0}, [])

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from heurforge.agents.dyca import grouped_dash, strategy
+from heurforge.agents.dash import grouped
+from heurforge.agents.dyca import AGENTS, strategy
 from heurforge.agents.dyca.briefs import next_brief
 from heurforge.agents.dyca.ledger import Ledger
 from heurforge.agents.proposing.briefing import Briefing
@@ -16,7 +17,7 @@ from heurforge.library.retriever import Retriever
 from heurforge.library.solving import open_service
 from heurforge.problems import generation
 from heurforge.problems.registry import builtin
-from heurforge.settings import DYCA_AGENTS, Settings
+from heurforge.settings import Settings
 from heurforge.solvers.seeds import backbone
 from heurforge.solvers.solver import Solver
 from heurforge.store.solvers import POPULATION
@@ -137,7 +138,7 @@ async def test_guidelines_are_written_once_for_a_pool_and_retrieval_finds_each_i
         assert summarised and all("- Reach further." in prompts[-1].text for prompts in summarised)
         assert sum(prompts[0].attempt < 0 for prompts in summarised) == len(ledger.guidelines)
         briefing = Briefing(store, toy.PROBLEM, Settings(**await store.get("settings")), rows)
-        for agent in DYCA_AGENTS:
+        for agent in AGENTS:
             assert "Cluster 1: mean gap" in (await briefing.prompt(await next_brief(briefing, agent)))[0]
         train = {id_: await store.instances.load(id_) for id_, row in rows.items() if row.split == "train"}
         retriever = await Retriever.of_store(store)
@@ -149,7 +150,7 @@ async def test_guidelines_are_written_once_for_a_pool_and_retrieval_finds_each_i
 
 
 async def test_dash_finds_groups_for_a_problem_without_features(tmp_path, monkeypatch):
-    monkeypatch.setattr(grouped_dash, "INTERVAL", 3)
+    monkeypatch.setattr(grouped, "INTERVAL", 3)
     await toy.create_run(tmp_path, grouping="behaviour")
     state = await run(replace(toy.PROBLEM, profile=None), tmp_path, evaluations=6)
     async with open_store(tmp_path) as store:

@@ -5,16 +5,19 @@ import re
 
 import pytest
 
+from heurforge.agents.dash.layers import LAYERS
+from heurforge.agents.dyca import AGENTS as DYCA_AGENTS
 from heurforge.api.evolving import start as evolve
 from heurforge.cli.client import connect
 from heurforge.daemon.api.address import find
 from heurforge.errors import HeurforgeError
-from heurforge.settings import DASH_AGENTS, DYCA_AGENTS
 from heurforge.web.chat.steering import MAX_STANDING
 from tests.support import toy
 from tests.support.daemon import heurforge
 from tests.support.endpoint import ScriptedEndpoint, completion, error
 from tests.support.web import MARKUP, QUICK, finished_run, proposer
+
+DASH_AGENTS = [kind.name for kind in LAYERS]
 
 
 @pytest.fixture

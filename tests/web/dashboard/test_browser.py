@@ -97,7 +97,7 @@ async def test_a_long_live_run_is_followed_without_fetching_it_again(page, tmp_p
     worker = {"name": MARKUP, "sandbox": "docker", "busy": True, "runs": 3, "compilations": 1, "busy_seconds": 2.0}
     with lock.hold(folder := finished_run(tmp_path / "run")):
         async with open_store(folder) as store, serving(store, Settings(), print) as address:
-            await store.write((copies, ()))
+            await store.database.write(copies)
             kept, withdrawn = [await store.candidates.create("enhancer", None, None) for _ in range(2)]
             doing = {"candidate": kept.id, "agent": "enhancer", "doing": "evaluating"}
             await store.set("live", {"seconds": 1.0, "agents": [doing], "workers": [worker]})
@@ -112,13 +112,14 @@ async def test_a_long_live_run_is_followed_without_fetching_it_again(page, tmp_p
                 assert await page.locator("body *").count() < 1500
             assert len(await (await poll.value).json()) == 2
             await store.candidates.withdraw(withdrawn.id)
-            await store.write(store.candidates.deciding(kept.id, Outcome("crash", "It broke.")))
+            async with store.transaction() as tx:
+                store.candidates.decide(tx, kept.id, Outcome("crash", "It broke."))
             await expect(page.locator("#list tbody tr").first).to_contain_text(re.compile("#5001.*crash"))
 
 
 async def test_a_dyca_run_without_profiles_shows_its_portfolio_and_clusters(page, tmp_path):
     async with open_store(finished_run(tmp_path / "run", "dyca")) as store:
-        await store.write(("UPDATE instances SET profile = '{}'", ()))
+        await store.database.write("UPDATE instances SET profile = '{}'")
         (tmp_path / "r.html").write_text(await report(store, 0), "utf-8")
         calibrations = len(await store.get("clusters"))
     await page.goto((tmp_path / "r.html").as_uri())

@@ -29,7 +29,7 @@ async def near_miss(context: Context, agent: str, parent: Entry) -> NearMiss | N
             slowdown = found["child"]["seconds"] / found["parent"]["seconds"]
             loss = found["change"] + PRICE_OF_TIME * math.log(max(slowdown, 1.0))
             misses += [(loss, str(candidate.solver), slowdown)] * (loss < 0)
-    if not misses or context.settings.strategy == "sampling":
+    if not misses or not context.briefing.strategy.feedback:
         return None
     _, name, slowdown = min(misses)
     entry = await context.store.solvers.get(name)

@@ -1,4 +1,4 @@
-// The groups with their specialists and, for DyCA, the portfolio and how the clusters changed.
+// The groups with their specialists and, if the run has them, the portfolio and how the clusters changed.
 
 function drawLibrary() {
   const { groups, status } = run;
@@ -32,9 +32,9 @@ function groupMap({ map, groups }) {
     }));
 }
 
-function population({ population, solvers }) {
+function population({ population, population_title, solvers }) {
   const rows = population.map((name, rank) => [rank + 1, solverLink(name), solvers[name].agent ?? "–", solvers[name].origin]);
-  return card(run.status.strategy === "dyca" ? "Complementary pool" : "Population", "The first is the generalist, which serves every group without a specialist.",
+  return card(population_title, "The first is the generalist, which serves every group without a specialist.",
     rows.length ? table(["Rank", "Solver", "Agent", "Source"], rows) : empty("The run has no solver yet."));
 }
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from heurforge.agents.calibrator import INTERVAL, Calibrator
 from heurforge.agents.context import Context
+from heurforge.agents.dash.recipe import Recipe
 from heurforge.agents.dash.strategy import MAX_BARREN, Dash
-from heurforge.agents.dyca.calibrator import INTERVAL, Calibrator
-from heurforge.agents.dyca.offline import scatter, shipped_variants
+from heurforge.agents.proposing.offline.knobs import scatter, shipped_variants
 from heurforge.evaluation.grouping import validation_cases
 from heurforge.settings import OFFLINE
 from heurforge.solvers.library import Entry
@@ -28,15 +29,15 @@ PROBE_SHARE = 0.2
 class GroupedDash(Dash):
     """Runs DASH in stretches. Between two, with no lineage in flight, probes sort the instances into groups."""
 
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
+    def __init__(self, context: Context, recipe: Recipe) -> None:
+        super().__init__(context, recipe)
         self._calibrator = Calibrator(context, ("train", "validation"), self.settings.groups)
         self._due = 0
 
     async def run(self) -> None:
         while True:
             last, evaluations = await self._calibrator.last(), await self._evaluations()
-            self._due = last["evaluations"] + INTERVAL if last else 0
+            self._due = last.evaluations + INTERVAL if last else 0
             settled = not await self.store.lineages.unarchived()
             if settled and evaluations >= self._due and not await self.context.budget.spent():
                 await self._regroup(evaluations)
@@ -61,9 +62,9 @@ class GroupedDash(Dash):
                 probes += (await self._probes(entry))[-1:]
         calibration = await self._calibrator.calibrate(probes, evaluations)
         displaced = [members[0].solver for slot, members in slots.items() if slot != POPULATION and calibration.groups]
-        async with self.archivist.lock:
-            await self.store.write(*calibration.statements, self.store.setting("displaced", displaced))
-            self._calibrator.adopt(calibration)
+        async with self.archivist.lock, self.store.transaction() as tx:
+            self._calibrator.adopt(tx, calibration)
+            self.store.put(tx, "displaced", displaced)
 
     async def _renominate(self) -> None:
         """The specialists of dissolved groups compete for the new ones."""
@@ -83,13 +84,15 @@ class GroupedDash(Dash):
         """The solver, cut off after a few rounds. The clock must never cut it, or its result would not repeat."""
         solver, evaluator, names = entry.solver, self.context.evaluator, []
         if self.context.problem.online:
-            await self.store.write(*self.store.solvers.adding(entry))
+            async with self.store.transaction() as tx:
+                self.store.solvers.add(tx, entry)
             return [solver.id]
         largest = max((row for row in evaluator.rows.values() if row.split == "train"), key=lambda row: row.size)
         seconds = solver.schedule["stop"]["seconds"]
         for rounds in PROBE_ROUNDS:
             probe = Solver(solver.mechanism, solver.schedule | {"stop": {"seconds": seconds, "rounds": rounds}})
-            await self.store.write(*self.store.solvers.adding(Entry(probe, OFFLINE, entry.generated)))
+            async with self.store.transaction() as tx:
+                self.store.solvers.add(tx, Entry(probe, OFFLINE, entry.generated))
             (score,) = await evaluator.scores(probe, [Case(largest.id, 0)])
             if score.seconds > PROBE_SHARE * min(largest.horizon, amount(seconds, largest.size)):
                 break

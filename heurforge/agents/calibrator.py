@@ -4,17 +4,17 @@ import asyncio
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 
 from heurforge.agents.context import Context
 from heurforge.evaluation.anchors import patterns, select_anchors, tiers
 from heurforge.evaluation.behaviour import MOST_CLUSTERS, agreement, fit_clusters
 from heurforge.solvers.library import response
 from heurforge.solvers.router import Router
-from heurforge.store.database import Statement
 from heurforge.store.runs import Case
+from heurforge.store.transaction import Transaction
 
 INTERVAL = 25
 """Candidates between two calibrations."""
@@ -22,11 +22,35 @@ STABLE = 0.8
 """The old clusters stay if the new ones agree with them this well."""
 
 
+class Clustering(BaseModel):
+    """One entry of a run's history of clusters."""
+
+    evaluations: int
+    anchors: list[str]
+    """The solvers whose results tell the instances apart."""
+    patterns: int
+    """How many kinds of instance the anchors tell apart."""
+    agreement: float | None
+    """The adjusted Rand index between the new clusters and those before."""
+    rebuilt: bool
+    groups: dict[int, int]
+    """Each instance's cluster."""
+    sizes: list[int]
+    """How many training instances each cluster has."""
+
+
 @dataclass(frozen=True)
 class Calibration:
-    statements: list[Statement]
-    groups: dict[int, int]
-    """The new cluster of each instance; empty if the old clusters stay."""
+    """A result that is not stored yet."""
+
+    history: list[Clustering]
+    """With the new entry at its end."""
+    router: Router
+
+    @property
+    def groups(self) -> dict[int, int]:
+        """The new cluster of each instance; empty if the old clusters stay."""
+        return self.history[-1].groups if self.history[-1].rebuilt else {}
 
 
 class Calibrator:
@@ -37,15 +61,15 @@ class Calibrator:
         self._train = [row.id for row in rows if row.split == "train"]
         self._grouped = [row.id for row in rows if row.split in splits]
 
-    async def last(self) -> dict[str, Any] | None:
+    async def last(self) -> Clustering | None:
         """The latest entry of the history, unless instances have been added since."""
-        history: list[dict[str, Any]] = await self._store.get("clusters", [])
-        return history[-1] if history and len(history[-1]["groups"]) == len(self._grouped) else None
+        history = await self._history()
+        return history[-1] if history and len(history[-1].groups) == len(self._grouped) else None
 
     async def calibrate(self, newcomers: Sequence[str], evaluations: int) -> Calibration:
         """Chooses among the old anchors and the newcomers. Writes nothing but the runs that it needs."""
-        store, history, last = self._store, await self._store.get("clusters", []), await self.last()
-        old = history[-1]["anchors"] if history else []
+        history, last = await self._history(), await self.last()
+        old = history[-1].anchors if history else []
         names = list(dict.fromkeys([*old, *newcomers]))
         levels = tiers(np.array([await self._costs(name, self._train) for name in names]).reshape(-1, len(self._train)))
         rows = select_anchors(levels, len(old))
@@ -54,25 +78,38 @@ class Calibrator:
         anchors = [names[row] for row in dict.fromkeys(rows)]
         responses = await self._responses(anchors, self._train)
         router = await asyncio.to_thread(fit_clusters, responses, self._context.settings.seed, self._most)
-        groups = {int(id_): group for id_, group in last["groups"].items()} if last else {}
+        groups = last.groups if last else {}
         found = [router.nearest(profile)[0] for profile in responses]
         index = agreement([groups[id_] for id_ in self._train], found) if last else None
         rebuilt = index is None or index < STABLE
-        statements = []
         if rebuilt:
-            probes = anchors if router.features else []
-            groups = await self._assign(router, probes)
-            statements += [store.setting("router", asdict(router)), store.setting("anchors", probes)]
-            statements += [store.solvers.clearing_groups(), *store.instances.regrouping(groups)]
-        sizes = np.bincount([groups[id_] for id_ in self._train]).tolist()
-        entry = {"evaluations": evaluations, "anchors": anchors, "patterns": patterns(levels, rows), "agreement": index}
-        entry |= {"rebuilt": rebuilt, "groups": groups, "sizes": sizes}
-        statements += [store.setting("clusters", [*history, entry]), store.events.adding("clusters", _news(entry))]
-        return Calibration(statements, groups if rebuilt else {})
+            groups = await self._assign(router, anchors if router.features else [])
+        entry = Clustering(
+            evaluations=evaluations,
+            anchors=anchors,
+            patterns=patterns(levels, rows),
+            agreement=index,
+            rebuilt=rebuilt,
+            groups=groups,
+            sizes=np.bincount([groups[id_] for id_ in self._train]).tolist(),
+        )
+        return Calibration([*history, entry], router)
 
-    def adopt(self, calibration: Calibration) -> None:
-        for id_, group in calibration.groups.items():
-            self._context.evaluator.rows[id_].grp = group
+    def adopt(self, tx: Transaction, calibration: Calibration) -> None:
+        """Stores the calibration, and moves the evaluator's instances to their new clusters."""
+        store, entry = self._store, calibration.history[-1]
+        if entry.rebuilt:
+            store.put(tx, "router", asdict(calibration.router))
+            store.put(tx, "anchors", entry.anchors if calibration.router.features else [])
+            store.solvers.clear_groups(tx)
+            store.instances.regroup(tx, entry.groups)
+            for id_, group in entry.groups.items():
+                self._context.evaluator.rows[id_].grp = group
+        store.put(tx, "clusters", calibration.history)
+        store.events.record(tx, "clusters", _announcement(entry))
+
+    async def _history(self) -> list[Clustering]:
+        return [Clustering.model_validate(entry) for entry in await self._store.get("clusters", [])]
 
     async def _assign(self, router: Router, anchors: list[str]) -> dict[int, int]:
         responses = await self._responses(anchors, self._grouped)
@@ -89,10 +126,10 @@ class Calibrator:
         return [score.sign * score.result.objective if score.result.ok else math.nan for score in scores]
 
 
-def _news(entry: dict[str, Any]) -> str:
-    sizes = ", ".join(map(str, entry["sizes"]))
-    if len(entry["sizes"]) == 1:
+def _announcement(entry: Clustering) -> str:
+    sizes = ", ".join(map(str, entry.sizes))
+    if len(entry.sizes) == 1:
         return "The solvers so far do not tell the instances apart, so there is one cluster."
-    if entry["rebuilt"]:
-        return f"{len(entry['anchors'])} anchors sort the training instances into clusters of {sizes}."
-    return f"The clusters of {sizes} instances stay: new ones agree with them at {entry['agreement']:.2f}."
+    if entry.rebuilt:
+        return f"{len(entry.anchors)} anchors sort the training instances into clusters of {sizes}."
+    return f"The clusters of {sizes} instances stay: new ones agree with them at {entry.agreement:.2f}."

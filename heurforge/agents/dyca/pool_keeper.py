@@ -13,15 +13,15 @@ from heurforge.solvers.result import Status
 from heurforge.solvers.seeds import CONSTRUCTIVE
 from heurforge.solvers.solver import Solver
 from heurforge.store.candidates import ACCEPTED, REJECTED, Outcome
-from heurforge.store.database import Statement
 from heurforge.store.runs import Case
 from heurforge.store.solvers import POPULATION, Member
+from heurforge.store.transaction import Transaction
 
 BLOCK = 3
 """Runs for each worker between two looks for a failure."""
 
 
-class Judge:
+class PoolKeeper:
     def __init__(self, context: Context, archive: Archive) -> None:
         self._context, self._store, self._archive = context, context.store, archive
         self._cases = [Case(row.id, 0) for row in archive.rows]
@@ -42,8 +42,11 @@ class Judge:
         async with self.lock:
             self._add(solver, scores)
             slots, outcome = await self._store.solvers.slots(), self._outcome(solver.id, scores)
-            news = [self._news(pool, solver.id) for pool in outcome.summary["leads"] if _best(slots, pool) != solver.id]
-            await self._store.write(*self.placing(), *news)
+            async with self._store.transaction() as tx:
+                self.save(tx)
+                for pool in outcome.summary["leads"]:
+                    if _best(slots, pool) != solver.id:
+                        self._announce(tx, pool, solver.id)
         return outcome
 
     async def restore(self, names: list[str]) -> None:
@@ -55,12 +58,12 @@ class Judge:
             if name == seed or all(score.result.ok for score in scores):
                 self._add(solver, scores)
 
-    def placing(self) -> list[Statement]:
+    def save(self, tx: Transaction) -> None:
         """Makes the library show the pools."""
-        solvers, statements = self._store.solvers, [self._store.solvers.clearing_groups()]
+        self._store.solvers.clear_groups(tx)
         for slot, names in self._archive.pools().items():
-            statements += solvers.placing(slot, [Member(name) for name in names])
-        return [*statements, self._store.setting("portfolio", self._archive.portfolio())]
+            self._store.solvers.place(tx, slot, [Member(name) for name in names])
+        self._store.put(tx, "portfolio", self._archive.portfolio())
 
     def _add(self, solver: Solver, scores: list[Score]) -> None:
         self._archive.add(solver.id, {s.row.id: s.result.objective if s.result.ok else None for s in scores})
@@ -74,11 +77,12 @@ class Judge:
         summary = {"child": figures, "leads": [pool for pool, rank in ranks.items() if rank == 1]}
         return Outcome(ACCEPTED if ranks else REJECTED, reason, self._cases, summary)
 
-    def _news(self, pool: int, name: str) -> Statement:
+    def _announce(self, tx: Transaction, pool: int, name: str) -> None:
         gap = self._archive.gaps([name])[0, self._archive.columns(pool)].mean()
         if pool == POPULATION:
-            return self._store.events.adding("best", f"New best solver {name}: mean gap {gap:.3%}")
-        return self._store.events.adding("specialist", f"Cluster {pool} now has {name}: mean gap {gap:.3%}")
+            self._store.events.record(tx, "best", f"New best solver {name}: mean gap {gap:.3%}")
+        else:
+            self._store.events.record(tx, "specialist", f"Cluster {pool} now has {name}: mean gap {gap:.3%}")
 
 
 def _best(slots: dict[int, list[Member]], pool: int) -> str | None:
