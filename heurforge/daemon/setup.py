@@ -8,7 +8,7 @@ from heurforge.daemon import dataset, own_instances, revision
 from heurforge.daemon.first_solvers import add_first_solvers, default_backbone, first_solver
 from heurforge.errors import InputError
 from heurforge.problems.base import Problem
-from heurforge.problems.loading import problem_record
+from heurforge.problems.loading import problem_record, record_title
 from heurforge.settings import Settings, resolve
 from heurforge.solvers.router import Router
 from heurforge.solvers.seeds import STRONG, backbone, backbone_names
@@ -36,8 +36,7 @@ def new_settings(problem: Problem, given: dict[str, Any]) -> Settings:
 
 async def settings_for(store: Store, problem: Problem, given: dict[str, Any]) -> Settings:
     record = await store.get("problem")
-    if record and (record["name"], record["source"] is None) != (problem.name, problem.source is None):
-        held = record["name"] + ".py" * (record["source"] is not None)
+    if record and (held := record_title(record)) != record_title(problem_record(problem)):
         raise InputError(f"The run in {store.folder} is for {held}, not for this problem. Choose another --run.")
     if record is None or await revision.starts_afresh(store, problem, given.get("instances")):
         return await asyncio.to_thread(new_settings, problem, given)

@@ -39,6 +39,11 @@ def problem_record(problem: Problem) -> dict[str, Any]:
     return {"name": problem.name, "source": problem.source, "maximise": problem.maximise}
 
 
+def record_title(record: dict[str, Any]) -> str:
+    """What a user types for the problem. Edits to a file keep it, and it tells `tsp.py` from the built-in `tsp`."""
+    return str(record["name"]) if record["source"] is None else f"{record['name']}.py"
+
+
 def restore_problem(record: dict[str, Any]) -> Problem:
     """Runs the source in the record. The seed is not restored: a run keeps it among its solvers."""
     name, source = record["name"], record["source"]
