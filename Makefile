@@ -3,7 +3,7 @@ BIN := .venv/bin
 DEMO ?= runs/demo
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --durations 10
 
-.PHONY: install demo test test-slow test-all lint reference
+.PHONY: install demo test test-slow test-all lint reference picture
 
 install: .venv/installed
 
@@ -36,3 +36,6 @@ lint: .venv/developed
 
 reference: .venv/installed
 	$(BIN)/python -m tests.support.reference > docs/commands.md
+
+picture: .venv/installed
+	$(BIN)/heurforge solve examples/instances/deliveries.vrp --time-limit 5 --out docs/routes.svg
