@@ -33,8 +33,9 @@ def study(
     from heurforge.experiments.studies import ABLATIONS, summarise
 
     variants = {text: [*(flags or []), *_split(text)] for text in variant or ABLATIONS}
-    for word in (word for words in variants.values() for word in words if word.partition("=")[0] in RESERVED):
-        raise InputError(f"A study sets up its runs itself, so it cannot take {word}.")
+    reserved = [word for words in variants.values() for word in words if word.partition("=")[0] in RESERVED]
+    if reserved:
+        raise InputError(f"A study sets up its runs itself, so it cannot take {reserved[0]}.")
     names = {text: re.sub(r"[^\w.]+", "-", text).strip("-.")[:100] or "default" for text in variants}
     if len(set(names.values())) < len(names):
         raise InputError("Two variants would share a folder: they must differ in a letter or a digit.")
@@ -44,7 +45,7 @@ def study(
             warn(f"{names[text]}, seed {seed}")
             _evolve([problem, "--run", str(runs[text][seed]), "--seed", str(seed), *words])
     rows = run_async(summarise(runs))
-    emit(rows) if json else say(_text(rows))
+    emit(rows) if json else say(study_text(rows))
 
 
 def _split(text: str) -> list[str]:
@@ -65,11 +66,13 @@ def _evolve(arguments: list[str]) -> None:
         raise HeurforgeError(f"The study stopped at: heurforge {shlex.join(command)}")
 
 
-def _text(rows: list[dict[str, Any]]) -> str:
+def study_text(rows: list[dict[str, Any]]) -> str:
     def cell(estimate: dict[str, Any], form: str) -> str:
         return f"{estimate['mean']:{form}}" + ("" if estimate["margin"] is None else f" ± {estimate['margin']:{form}}")
 
     lines = [["variant", "model", "test gap", "worst tenth", "seconds", "seconds of evaluation", "tokens"]]
     for row in rows:
         lines.append([row["variant"] or "default", row["model"], *(cell(row[n], form) for n, form in FORMS.items())])
+    if rows[0]["runs"] == 1:
+        return f"{table(lines)}\n\nOne seed gives no intervals, so a difference may be chance. Raise --seeds."
     return f"{table(lines)}\n\nMeans over {rows[0]['runs']} seeds, with 95% intervals."

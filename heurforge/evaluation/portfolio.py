@@ -19,13 +19,21 @@ def spread(gaps: Sequence[float]) -> dict[str, float]:
     return {"mean": fmean(gaps), "worst_tenth": worst_tenth(gaps), "best_tenth": -worst_tenth([-gap for gap in gaps])}
 
 
+def margin(values: Sequence[float]) -> float | None:
+    """Half the width of the mean's 95% interval, by Student's t. A single value has none."""
+    from scipy import stats
+
+    if len(values) < 2:
+        return None
+    return float(stats.t.ppf(0.975, len(values) - 1)) * stdev(values) / math.sqrt(len(values))
+
+
 def over_runs(runs: Runs) -> dict[str, dict[str, float | None]]:
-    """Each measure's mean over the runs, with the paper's interval of ± 1.96 standard errors."""
+    """Each measure's mean over the runs as `value`, and its `margin` as `reach`."""
     figures: dict[str, dict[str, float | None]] = {}
     for measure in MEASURES:
         values = [spread(gaps)[measure] for gaps in runs]
-        reach = 1.96 * stdev(values) / math.sqrt(len(values)) if len(values) > 1 else None
-        figures[measure] = {"value": fmean(values), "reach": reach}
+        figures[measure] = {"value": fmean(values), "reach": margin(values)}
     return figures
 
 

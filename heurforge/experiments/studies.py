@@ -1,5 +1,6 @@
 """Sums up a study's finished runs. Runs that share an instance are scored against one reference for it."""
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,8 +8,8 @@ from statistics import fmean
 from typing import Any
 
 from heurforge.daemon.status import status
-from heurforge.evaluation.claims import reach
 from heurforge.evaluation.comparison import worst_tenth
+from heurforge.evaluation.portfolio import margin
 from heurforge.evaluation.trajectory import gap
 from heurforge.problems.loading import restore_problem
 from heurforge.store.store import open_store
@@ -27,7 +28,7 @@ async def summarise(runs: Mapping[str, Sequence[Path]]) -> list[dict[str, Any]]:
     """A row for each variant, from its runs: each measure's mean over them, with half its 95% interval."""
     records = {variant: [await _read(folder) for folder in folders] for variant, folders in runs.items()}
     best: dict[str, float] = {}
-    for record in (record for group in records.values() for record in group):
+    for record in itertools.chain.from_iterable(records.values()):
         for row, _ in record["results"]:
             best[row.digest] = min(best.get(row.digest, math.inf), record["sign"] * row.reference)
     rows = []
@@ -53,4 +54,4 @@ async def _read(folder: Path) -> dict[str, Any]:
 
 
 def _estimate(values: list[float]) -> dict[str, Any]:
-    return {"mean": fmean(values), "margin": reach(values, 0.025) if len(values) > 1 else None, "values": values}
+    return {"mean": fmean(values), "margin": margin(values), "values": values}

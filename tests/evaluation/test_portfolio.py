@@ -2,7 +2,7 @@
 
 import pytest
 
-from heurforge.evaluation.portfolio import compare_methods, over_runs, spread
+from heurforge.evaluation.portfolio import compare_methods, margin, over_runs, spread
 
 
 def test_tails_are_the_means_of_a_tenth():
@@ -10,8 +10,12 @@ def test_tails_are_the_means_of_a_tenth():
 
 
 def test_the_interval_is_over_runs_and_one_run_has_none():
-    assert over_runs([[0, 2], [1, 3], [2, 4]])["mean"] == {"value": 2, "reach": pytest.approx(1.96 / 3**0.5)}
+    assert over_runs([[0, 2], [1, 3], [2, 4]])["mean"] == {"value": 2, "reach": pytest.approx(4.303 / 3**0.5, 1e-4)}
     assert over_runs([[0, 2]])["mean"]["reach"] is None
+
+
+def test_the_interval_nears_the_normal_one_as_runs_add_up():
+    assert margin([-1, 1] * 5000) == pytest.approx(1.96 / 100, 1e-3)
 
 
 def test_the_signed_rank_test_pairs_instances():
