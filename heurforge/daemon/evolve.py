@@ -52,21 +52,22 @@ async def evolve(
             monitor = Monitor(store, listener, await store.events.last_id())
             for warning in idle_settings(settings, given):
                 await store.events.add("warning", warning)
-            await _recorded(store, problem, settings, monitor, on_up, serve)
+            await _run_and_record_ending(store, problem, settings, monitor, on_up, serve)
     async with open_store(folder) as store:
         return await status(store)
 
 
-async def _recorded(
+async def _run_and_record_ending(
     store: Store, problem: Problem, settings: Settings, monitor: Monitor, on_up: Callable[[], None], serve: Serve
 ) -> None:
-    """Runs, and records how the run ended."""
     store.database.on_full = monitor.notify
     ending = Ending(state="stopped", reason="Stopped; the same command resumes the run.")
     try:
         await store.set("ending", Ending())
         async with serve(store, settings, monitor.notify):
-            reason = await _beside(_session(store, problem, settings, monitor, on_up), monitor.watch())
+            reason = await _run_with_background(
+                _open_and_work(store, problem, settings, monitor, on_up), monitor.watch()
+            )
         ending = Ending(state="finished", reason=reason)
     except Exception as error:
         ending = Ending(state="failed", reason=str(error))
@@ -80,14 +81,14 @@ async def _recorded(
             await monitor.flush()
 
 
-async def _session(
+async def _open_and_work(
     store: Store, problem: Problem, settings: Settings, monitor: Monitor, on_up: Callable[[], None]
 ) -> str:
     async with open_context(store, problem, settings, monitor) as context:
         tried = asyncio.Event()
         try:
-            work = _beside(_work(context, tried), _announce(context, monitor, tried, on_up))
-            return await _beside(work, monitor.heartbeat(context))
+            work = _run_with_background(_work(context, tried), _announce(context, monitor, tried, on_up))
+            return await _run_with_background(work, monitor.heartbeat(context))
         finally:
             store.database.on_full = None
             with contextlib.suppress(StoreError):
@@ -122,8 +123,8 @@ async def _work(context: Context, tried: asyncio.Event) -> str:
         await vet_seed(context)
     search = strategy_named(settings.strategy).search(context)
     tried.set()
-    await _beside(search.run(), _receive_forever(context, search))
-    await _receive(context, search)
+    await _run_with_background(search.run(), _keep_judging_submissions(context, search))
+    await _judge_submissions(context, search)
     spent = await context.budget.spent()
     if settings.evaluations != 0:
         await _refuse_idle_run(context, spent)
@@ -146,7 +147,7 @@ async def _refuse_idle_run(context: Context, spent: str | None) -> None:
         raise HeurforgeError(f"No prompt got an answer: {first.outcome.reason} Check the server, and raise the budget.")
 
 
-async def _receive(context: Context, search: Search) -> None:
+async def _judge_submissions(context: Context, search: Search) -> None:
     """Judges the solvers that users have handed in."""
     for candidate in await context.store.candidates.pending():
         if candidate.agent == "user" and candidate.solver:
@@ -154,13 +155,13 @@ async def _receive(context: Context, search: Search) -> None:
             await context.proposer.decide(candidate, await search.consider(solver))
 
 
-async def _receive_forever(context: Context, search: Search) -> None:
+async def _keep_judging_submissions(context: Context, search: Search) -> None:
     while True:
-        await _receive(context, search)
+        await _judge_submissions(context, search)
         await asyncio.sleep(0.5)
 
 
-async def _beside(main: Awaitable[T], background: Coroutine[Any, Any, None]) -> T:
+async def _run_with_background(main: Awaitable[T], background: Coroutine[Any, Any, None]) -> T:
     """Awaits `main` while `background` runs. The first error in either ends both, and is raised bare."""
     try:
         async with asyncio.TaskGroup() as tasks:

@@ -1,4 +1,4 @@
-"""Reads a user's folder of instances, and deals them out to the splits."""
+"""Reads a user's folder of instances, and assigns them to the splits."""
 
 import functools
 from collections import Counter
@@ -44,9 +44,11 @@ def _read(
 
 def known_values(settings: Settings, names: Sequence[str]) -> dict[str, float]:
     """From `--best-known`, or else from a table among the instances. A name may keep its file's ending."""
-    beside = Path(settings.instances) / BEST_KNOWN if settings.instances else None
-    table = Path(settings.best_known) if settings.best_known else beside if beside and beside.is_file() else None
-    if table is None:
+    if settings.best_known:
+        table = Path(settings.best_known)
+    elif settings.instances and (Path(settings.instances) / BEST_KNOWN).is_file():
+        table = Path(settings.instances) / BEST_KNOWN
+    else:
         return {}
     counts, values = Counter(names), read_best_known(table)
     known = {Path(name).stem: value for name, value in values.items() if name not in counts} | values

@@ -46,7 +46,8 @@ def end_holder(folder: Path, seconds: float, *, force: bool = False) -> int | No
             if host != platform.node():
                 raise InputError(f"The daemon is process {pid} on {host}. Run `heurforge stop` there.")
             with contextlib.suppress(ProcessLookupError):
-                os.kill(signalled := pid, signal.SIGKILL if force else signal.SIGTERM)
+                signalled = pid
+                os.kill(pid, signal.SIGKILL if force else signal.SIGTERM)
         if time.monotonic() > deadline:
             raise HeurforgeError(
                 f"Process {pid} is still stopping after {seconds:g} s. `--force` kills it, and loses no record."

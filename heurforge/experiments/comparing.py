@@ -1,5 +1,6 @@
 """Runs two of a run's solvers side by side on its test instances. It writes nothing, so a daemon may be at work."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -45,8 +46,8 @@ async def compare_solvers(
         async def run(row: InstanceRow, repeat: int) -> Pair:
             instance = instances[row.id]
             seeds = np.random.default_rng([seed, row.id, repeat]).integers(2**31, size=2).tolist()
-            jobs = [Job(a.solver, instance, seeds[0], row.horizon)]
-            jobs.append(Job(b.solver, instance, seeds[a.solver.id == b.solver.id], row.horizon))
+            seed_of_b = seeds[1] if a.solver.id == b.solver.id else seeds[0]
+            jobs = [Job(a.solver, instance, seeds[0], row.horizon), Job(b.solver, instance, seed_of_b, row.horizon)]
             if reference and row.reference_kind == "unstarted" and not repeat:
                 jobs.append(Job(reference, instance, REFERENCE_SEED, row.horizon * effort, exhaust=True))
             results = await executor.run(jobs)
@@ -54,9 +55,11 @@ async def compare_solvers(
                 lowers_reference(row, result, problem.sign)
             return Score(results[0], row, problem.sign), Score(results[1], row, problem.sign)
 
-        pairs = await together(run(row, repeat) for row in rows for repeat in range(-(-LEAST_RUNS // len(rows))))
+        repeats = math.ceil(LEAST_RUNS / len(rows))
+        pairs = await together(run(row, repeat) for row in rows for repeat in range(repeats))
     for row in rows:
-        row.reference_kind = row.reference_kind.replace("unstarted", "best-seen")
+        if row.reference_kind == "unstarted":
+            row.reference_kind = "best-seen"
     report = compare(pairs)
     report |= {"solvers": {"a": a.solver.id, "b": b.solver.id}, "convergence": convergence(pairs)}
     for group, summary in report["groups"].items():

@@ -23,7 +23,7 @@ class Browsing:
         )
 
     async def ancestry(self, solver: str, limit: int) -> list[Row]:
-        """A solver and its forebears, the oldest first, each with the candidate that brought it, if one did."""
+        """A solver and its ancestors, the oldest first, each with the candidate that brought it, if one did."""
         return await self._db.read(
             "WITH RECURSIVE line (solver, depth) AS (VALUES (?, 0) UNION ALL "
             "SELECT c.parent, depth + 1 FROM line JOIN solvers s ON s.id = line.solver "

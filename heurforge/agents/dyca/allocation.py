@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 DECAY, FLOOR = 0.95, 0.05
-COMPLEMENTARY_SHARE = {False: 0.4, True: 0.2}
-"""Of all steps, by whether the last calibration left the clusters as they were."""
+SHARED_POOL_SHARE, SHARED_POOL_SHARE_IF_STABLE = 0.4, 0.2
+"""The shared pool's part of all steps. It is smaller if the last calibration left the clusters as they were."""
 
 
 def shares(gaps: Mapping[int, float], stalled: Mapping[int, int]) -> dict[int, float]:

@@ -1,6 +1,5 @@
 """Every evaluated solver's results on the training instances. The pools follow from it, so a restart loses none."""
 
-import itertools
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -25,11 +24,10 @@ class Archive:
     async def load(cls, briefing: Briefing) -> "Archive":
         """Holds the seed, and each solver that has a valid result on every instance."""
         store = briefing.store
-        archive, seed = (
-            cls(briefing.rows.values(), briefing.problem.sign, briefing.settings.pools),
-            await store.get("seed"),
-        )
-        archive.clustered |= bool(await store.get("clusters"))
+        archive = cls(briefing.rows.values(), briefing.problem.sign, briefing.settings.pools)
+        seed = await store.get("seed")
+        if await store.get("clusters"):
+            archive.clustered = True
         for name, results in (await training_objectives(store.database)).items():
             if len(results) == len(archive.rows) and (name == seed or None not in results.values()):
                 archive.add(name, results)
@@ -74,7 +72,8 @@ class Archive:
 
     def portfolio(self) -> list[str]:
         """At most a pool's worth: the best specialists, then the shared pool, or under `features` the runners-up."""
-        found = self.pools()
-        shared, ranks = found.pop(POPULATION), list(itertools.zip_longest(*found.values()))
-        order = [*itertools.chain(*(ranks if self.method == "features" else ranks[:1])), *shared]
-        return list(dict.fromkeys(filter(None, order)))[: pools.SIZE]
+        specialists = self.pools()
+        shared = specialists.pop(POPULATION)
+        depth = pools.SIZE if self.method == "features" else 1
+        order = [names[rank] for rank in range(depth) for names in specialists.values() if rank < len(names)]
+        return list(dict.fromkeys(order + shared))[: pools.SIZE]

@@ -52,7 +52,7 @@ class Ledger(BaseModel):
         self.stalled |= {pool: 0 for pool in leads if pool in self.stalled}
 
     def forget_clusters(self) -> None:
-        """New clusters start cold, and steps under way for the old ones count for the shared pool."""
+        """New clusters start with no history, and steps under way for the old ones count for the shared pool."""
         self.stalled, self.guidelines = {}, {}
         for step in self.open:
             step.pool = POPULATION

@@ -28,10 +28,11 @@ def cross(first: Solver, second: Solver, rng: np.random.Generator, *, code: bool
     """The first parent with knobs on the line through both parents' and, if `code`, some of the second's functions."""
     ours, theirs = _functions(first.mechanism), _functions(second.mechanism)
     mechanism, taken = first.mechanism, []
-    for name in ours if code and ours.keys() == theirs.keys() else ():
-        if ours[name] != theirs[name] and _imports(mechanism) >= _imports(second.mechanism) and rng.random() < 0.5:
-            mechanism = mechanism.replace(ours[name], theirs[name])
-            taken.append(name)
+    if code and ours.keys() == theirs.keys() and _imports(mechanism) >= _imports(second.mechanism):
+        for name in ours:
+            if ours[name] != theirs[name] and rng.random() < 0.5:
+                mechanism = mechanism.replace(ours[name], theirs[name])
+                taken.append(name)
     own, other = values(first), values(second)
     mixed = {at: own[at] + rng.uniform(-0.25, 1.25) * (other[at] - own[at]) for at in own if at in other}
     idea = f"Take {', '.join(taken)} from {second.id}, and blend" if taken else f"Cross with {second.id}: blend"
@@ -39,7 +40,7 @@ def cross(first: Solver, second: Solver, rng: np.random.Generator, *, code: bool
 
 
 def extrapolate(parent: Solver, best: Sequence[Solver], rest: Sequence[Solver], rng: np.random.Generator) -> Proposal:
-    """Moves each knob the way in which the best solvers differ from the also-rans."""
+    """Moves each knob the way in which the best solvers differ from the weaker ones."""
     good, poor, step = [values(s) for s in best], [values(s) for s in rest], rng.uniform(0.2, 1.0)
     moved = {
         at: value + step * (fmean(v.get(at, value) for v in good) - fmean(v.get(at, value) for v in poor))
@@ -51,11 +52,12 @@ def extrapolate(parent: Solver, best: Sequence[Solver], rest: Sequence[Solver], 
 
 def _functions(mechanism: str) -> dict[str, str]:
     lines = mechanism.split("\n")
-    return {
-        node.name: "\n".join(lines[min([node.lineno, *(d.lineno for d in node.decorator_list)]) - 1 : node.end_lineno])
-        for node in ast.parse(mechanism).body
-        if isinstance(node, ast.FunctionDef)
-    }
+    functions = {}
+    for node in ast.parse(mechanism).body:
+        if isinstance(node, ast.FunctionDef):
+            start = node.decorator_list[0].lineno if node.decorator_list else node.lineno
+            functions[node.name] = "\n".join(lines[start - 1 : node.end_lineno])
+    return functions
 
 
 def _imports(mechanism: str) -> set[str]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from heurforge.agents.dyca.allocation import COMPLEMENTARY_SHARE, shares
+from heurforge.agents.dyca.allocation import SHARED_POOL_SHARE, SHARED_POOL_SHARE_IF_STABLE, shares
 from heurforge.agents.dyca.archive import Archive
 from heurforge.agents.dyca.ledger import Ledger, Step
 from heurforge.agents.dyca.pools import SIZE, favouring_first, furthest_pair
@@ -12,7 +12,7 @@ from heurforge.store.solvers import POPULATION
 PATIENCE = 3
 """A specialist pool is crossed with another after every run of this many steps without gain."""
 CONTRASTED = 2
-"""A summary compares this many of a pool's best with as many also-rans."""
+"""A summary compares this many of a pool's best with as many weaker solvers."""
 
 
 def initial_steps(settings: Settings) -> int:
@@ -37,8 +37,9 @@ class Planner:
 
     def preview(self, agent: str) -> Step:
         """A step as this agent would get it."""
-        specialist = self._clusters and agent in ("crosser", "summariser")
-        return self.step(agent, self._cluster() if specialist else POPULATION)
+        if self._clusters and agent in ("crosser", "summariser"):
+            return self.step(agent, self._cluster())
+        return self.step(agent, POPULATION)
 
     def step(self, agent: str, pool: int) -> Step:
         members, rng = self._pools[pool], self._rng
@@ -48,11 +49,14 @@ class Planner:
         elif agent == "crosser":
             mates = [self._pools[other][0] for other in self._clusters if other != pool]
             mates = [name for name in mates if name != parents[0]] or [name for name in members if name != parents[0]]
-            parents += [mates[rng.integers(len(mates))]] if mates else []
+            if mates:
+                parents.append(mates[rng.integers(len(mates))])
         return Step(number=self._number, agent=agent, pool=pool, parents=parents)
 
     def _pool(self) -> int:
-        share = COMPLEMENTARY_SHARE[self._ledger.stable] if self._archive.method == "dyca" else 0.0
+        share = 0.0
+        if self._archive.method == "dyca":
+            share = SHARED_POOL_SHARE_IF_STABLE if self._ledger.stable else SHARED_POOL_SHARE
         return POPULATION if not self._clusters or self._rng.random() < share else self._cluster()
 
     def _cluster(self) -> int:
@@ -65,7 +69,8 @@ class Planner:
     def _agent(self, pool: int) -> str:
         members, stalled = len(self._pools[pool]), self._ledger.stalled.get(pool, 0)
         if pool == POPULATION:
-            other, possible = "crosser" if self._archive.method == "mean" else "complementer", members > 1
+            other = "crosser" if self._archive.method == "mean" else "complementer"
+            possible = members > 1
         elif stalled and stalled % PATIENCE == 0 and members > 1:
             return "crosser"
         else:
@@ -74,6 +79,6 @@ class Planner:
 
 
 def contrast(archive: Archive, pool: int) -> tuple[list[str], list[str]]:
-    """A pool's best, and also-rans: the last of the twenty best, which are poor but seldom broken."""
+    """A pool's best, and weaker solvers: the last of the twenty best, which are poor but seldom broken."""
     ranking = archive.ranking(pool)[: 2 * SIZE]
     return ranking[:CONTRASTED], ranking[CONTRASTED:][-CONTRASTED:]

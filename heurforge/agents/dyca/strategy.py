@@ -46,7 +46,8 @@ class Dyca:
                 idle = not ledger.open
                 await self._calibrate_if_due()
                 if await self._has_room():
-                    ledger.begin(step := Planner(self._archive, ledger, self._settings, seed).plan())
+                    step = Planner(self._archive, ledger, self._settings, seed).plan()
+                    ledger.begin(step)
                     async with self._store.transaction() as tx:
                         ledger.save(tx, self._store)
                     tasks.create_task(self._take(step, operators))

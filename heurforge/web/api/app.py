@@ -41,9 +41,9 @@ async def _explain(request: Request, error: Exception) -> JSONResponse:
             code, message = error.status_code, error.detail
         case RequestValidationError():
             faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}." for fault in error.errors()[:5]]
-            hint = " Send JSON, with Content-Type: application/json."
-            unlabelled = request.method != "GET" and "json" not in request.headers.get("content-type", "json")
-            code, message = 400, " ".join(faults) + hint * unlabelled
+            if request.method != "GET" and "json" not in request.headers.get("content-type", "json"):
+                faults.append("Send JSON, with Content-Type: application/json.")
+            code, message = 400, " ".join(faults)
         case HeurforgeError():
             code, message = 400 if isinstance(error, InputError) else 503, str(error)
         case _:

@@ -19,8 +19,11 @@ class Guard:
     token: str
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = self._refusal(scope["path"], Headers(scope=scope))
-        await (JSONResponse({"error": refusal[1]}, refusal[0]) if refusal else self.app)(scope, receive, send)
+        if refusal := self._refusal(scope["path"], Headers(scope=scope)):
+            code, message = refusal
+            await JSONResponse({"error": message}, code)(scope, receive, send)
+        else:
+            await self.app(scope, receive, send)
 
     def _refusal(self, path: str, headers: Headers) -> tuple[int, str] | None:
         host = headers.get("host", "")

@@ -39,8 +39,8 @@ async def next_prompt(store: Store, agent: str) -> tuple[str, list[int]]:
 
 
 async def editable(store: Store) -> list[str]:
-    """The names of the templates that a user may override."""
-    return sorted((await _shipped(store)).keys() - {CLOSING})
+    """The names of the templates that a user may override: the strategy's, and any that the run has stored."""
+    return sorted({*await _shipped(store), *await store.steering.templates()} - {CLOSING})
 
 
 async def template(store: Store, name: str) -> str:

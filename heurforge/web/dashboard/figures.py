@@ -62,7 +62,7 @@ class Figures:
             **fields,
             **outcome,
             "cases": len(candidate.outcome.cases),
-            "origin": candidate.solver and (await store.solvers.get(candidate.solver)).origin,
+            "origin": (await store.solvers.get(candidate.solver)).origin if candidate.solver else None,
             "guidance": [item for item in await store.steering.guidance() if item["id"] in candidate.guidance],
             "ancestry": await self._browsing.ancestry(newest, ANCESTORS) if newest else [],
             "diff": await diff_of(store, candidate),
@@ -81,14 +81,16 @@ class Figures:
         if leaders[-1][1] != population[0].solver:
             leaders.append((math.inf, population[0].solver))
         scores = [await self._scores(solver, split, rows) for _, solver in leaders]
-        common = set.intersection(*({score.row.id for score in some} for some in scores if some), set(rows))
+        common = set(rows)
+        for some in filter(None, scores):
+            common &= {score.row.id for score in some}
         since = await self._browsing.decided_by([time for time, _ in leaders])
-        return [
-            {"solver": solver, "since": start, "instances": len(common)}
-            | means(list({score.row.id: score for score in some if score.row.id in common}.values()))
-            for (_, solver), start, some in zip(leaders, since, scores, strict=True)
-            if some and common
-        ]
+        champions = []
+        for (_, solver), start, some in zip(leaders, since, scores, strict=True):
+            if by_instance := {score.row.id: score for score in some if score.row.id in common}:
+                figures = means(list(by_instance.values()))
+                champions.append({"solver": solver, "since": start, "instances": len(common)} | figures)
+        return champions
 
     async def _curves(self, candidate: Candidate) -> dict[str, Any] | None:
         """The mean gap over time, for parent and child, on the cases that both completed on one machine."""
@@ -100,10 +102,12 @@ class Figures:
                 await self._store.runs.find(name, case) for name in (candidate.parent, candidate.solver)
             ]
             both = [(a, b) for a in parents for b in children if a.machine == b.machine and a.ok and b.ok]
-            pairs += [[Score(result, rows[case.instance], sign) for result in pair] for pair in both[:1]]
+            if both:
+                pairs.append([Score(result, rows[case.instance], sign) for result in both[0]])
         if not pairs:
             return None
-        end = max(10 * trajectory.EARLIEST, *(score.seconds for pair in pairs for score in pair))
+        longest = max(score.seconds for pair in pairs for score in pair)
+        end = max(10 * trajectory.EARLIEST, longest)
         times = np.geomspace(trajectory.EARLIEST, 1.2 * end, CURVE_POINTS)
         sides = {
             name: {"gaps": np.mean([_gaps_at(s, times) for s in side], axis=0).tolist()}

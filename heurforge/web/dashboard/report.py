@@ -12,11 +12,11 @@ EVENTS = 500
 
 
 async def report(store: Store, details: int) -> str:
-    """Lists every candidate, and details the library's forebears, then the latest accepted, then the latest others."""
+    """Lists every candidate, and details the library's ancestors, then the latest accepted, then the latest others."""
     figures, browsing, state = Figures(store), Browsing(store.database), await status(store)
     library = [name for name in (state["best"], *state["specialists"].values()) if name]
-    forebears = [row["candidate"] for name in library for row in reversed(await browsing.ancestry(name, ANCESTORS))]
-    wanted = [*forebears, *await browsing.latest(details, ACCEPTED), *await browsing.latest(details)]
+    ancestors = [row["candidate"] for name in library for row in reversed(await browsing.ancestry(name, ANCESTORS))]
+    wanted = [*ancestors, *await browsing.latest(details, ACCEPTED), *await browsing.latest(details)]
     events = {event["id"]: event for event in await browsing.events(CHAT, EVENTS) + await store.events.latest(EVENTS)}
     answers = {
         "status": state,
