@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
+from heurforge.agents.registry import STRATEGIES
 from heurforge.cli.common import Capacity, Json, Run, Scheduler, Workers, emit, run_async, say, warn
 from heurforge.cli.detach import Background
 from heurforge.cli.status import status, summary
@@ -21,7 +22,7 @@ def evolve(
     problem: Annotated[str, typer.Argument(help="tsp, cvrp, bpp, mkp, lander, or the path of a Python file.")],
     run: Run,
     strategy: Annotated[
-        Text, Option(help="dash (default), dyca, or sampling: independent tries from the seed.")
+        Text, Option(help=f"The search method: {', '.join(STRATEGIES)}. The first is the default.")
     ] = None,
     backbone: Annotated[
         Text, Option(help="The seed solver, such as gls, ils, lk, aco, greedy, strong or shipped.")
