@@ -44,6 +44,10 @@ class Job:
     calls: int | None = None
     """Makes the job a replay: the solver sees a scripted clock, which spreads `seconds` over this many calls."""
 
+    def __post_init__(self) -> None:
+        if self.calls is not None and self.calls < 1:
+            raise ValueError(f"A replay needs at least one call, not {self.calls}.")
+
 
 @dataclass
 class WorkerState:

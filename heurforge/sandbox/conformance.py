@@ -71,12 +71,15 @@ async def conformance(factory: Factory, *, isolated: bool) -> AsyncIterator[Chec
     """`isolated` adds the checks that a plain process cannot pass."""
     os.environ["HEURFORGE_PLANTED_KEY"] = key = secrets.token_hex()
     tsp, bpp = builtin("tsp"), builtin("bpp")
-    suites = [(tsp, [_scoring, _misbehaviour, _amnesia] + [_isolation] * isolated), (bpp, [_online])]
+    parts = [_scoring, _replay, _misbehaviour, _no_memory]
+    if isolated:
+        parts.append(_isolation)
+    suites = [(tsp, parts), (bpp, [_online])]
     try:
-        for problem, parts in suites:
+        for problem, suite in suites:
             executor = await factory(problem, LIMITS)
             try:
-                for part in parts:
+                for part in suite:
                     async for check in part(executor):
                         yield replace(check, detail=check.detail.replace(key, "the planted key"))
             finally:
@@ -104,6 +107,33 @@ async def _scoring(executor: Executor) -> AsyncIterator[Check]:
     yield verdict("keeps the last solution at the deadline", result.ok and result.objective == 4.0, result)
 
 
+SHUFFLER = """
+from time import monotonic
+
+@operator()
+def setup(state):
+    state.value = 0.0
+
+@operator()
+def shuffle(state):
+    until = monotonic() + 0.001
+    while monotonic() < until:
+        state.value -= 1
+        state.offer(np.roll(state.rng.permutation(state.size), int(100 * state.progress())), state.value)
+"""
+
+
+async def _replay(executor: Executor) -> AsyncIterator[Check]:
+    refactored = SHUFFLER.replace("until = ", "began = time.time()\n    until = ").replace("until", "end")
+    changed = SHUFFLER.replace("100 *", "90 *")
+    schedule = {"loop": [{"op": "shuffle"}], "stop": {"seconds": 1}}
+    sources = (SHUFFLER, SHUFFLER, refactored, changed)
+    jobs = [Job(Solver(HEADER + source, schedule), SQUARE, 0, 1.0, calls=20) for source in sources]
+    first, again, same, other = await executor.run(jobs, same_core=True)
+    yield verdict("replays a solver exactly", first.ok and first.offers == again.offers != "", again)
+    yield verdict("tells a refactor from a change", other.ok and first.offers == same.offers != other.offers, other)
+
+
 async def _misbehaviour(executor: Executor) -> AsyncIterator[Check]:
     for name, (body, status) in MISBEHAVIOUR.items():
         result = await _run(executor, body, seconds=0.5 if status == "timeout" else 10.0)
@@ -114,7 +144,7 @@ async def _misbehaviour(executor: Executor) -> AsyncIterator[Check]:
     yield verdict("carries on after all that", result.ok and result.objective == 4.0, result)
 
 
-async def _amnesia(executor: Executor) -> AsyncIterator[Check]:
+async def _no_memory(executor: Executor) -> AsyncIterator[Check]:
     job = Job(solver("assert not seen, 'remembered'\nseen.append(1)", "seen = []"), SQUARE, 0, 10.0)
     results = await executor.run([job] * (2 * len(executor.workers()) + 1))
     yield verdict("keeps nothing between instances", all(result.ok for result in results), results[-1])

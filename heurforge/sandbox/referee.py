@@ -10,9 +10,12 @@ from heurforge.errors import Infeasible
 from heurforge.problems.base import Array, Data, Problem
 from heurforge.sandbox.harness.wire import STAMP
 from heurforge.solvers.codec import decode_value
+from heurforge.solvers.contract import Counters
 from heurforge.solvers.result import Result, Status
+from heurforge.solvers.schedule import MAX_PHASES
 
 MAX_ERROR = 3000
+MAX_PROFILE_ROWS = 1 + 2 * MAX_PHASES + Counters.MAX_NAMES
 
 
 def failure(status: str, error: str) -> Result:
@@ -60,7 +63,7 @@ def _phases(text: str) -> dict[str, dict[str, float]]:
     try:
         rows = {
             label[:60].encode(errors="replace").decode(): {key: float(row[key]) for key in ("calls", "seconds", "gain")}
-            for label, row in list(json.loads(text).items())[:70]
+            for label, row in list(json.loads(text).items())[:MAX_PROFILE_ROWS]
         }
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
         return {}

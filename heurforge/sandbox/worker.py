@@ -18,12 +18,17 @@ from heurforge.solvers.cache import packages
 from heurforge.solvers.codec import encode_value, pack
 from heurforge.solvers.local import advance, rehearsal, task_for
 from heurforge.solvers.mechanism import declarations
-from heurforge.solvers.result import Result
+from heurforge.solvers.result import Result, Status
 from heurforge.solvers.solver import Solver
 
 ATTEMPTS = 3
 PATIENCE = 90.0
-"""Seconds past a job's own limit after which a silent supervisor counts as broken."""
+"""Seconds past a job's own limit after which a silent supervisor counts as broken. One that load delays says so."""
+REPLAY_FACTOR, REPLAY_EXTRA_SECONDS = 10, 5.0
+"""A replay may really take this many times its scripted budget, plus these seconds, plus what it loses to load."""
+QUIET_SHARE = 0.05
+"""A timeout in compiling is remembered only if load took no more than this share of the time."""
+REMEMBERED_FAILURES = 32
 
 
 class Worker:
@@ -82,35 +87,57 @@ class Worker:
             for package in sorted(declarations(solver.mechanism).kernels & set(packages())):
                 self._sandbox.warm(package, self._notify)
             if len(self.loaded) == LOADED_MECHANISMS:
-                del self.loaded[oldest := next(iter(self.loaded))]
+                oldest = next(iter(self.loaded))
+                del self.loaded[oldest]
                 self._send(Kind.DROP, {"id": oldest})
-            request = {"id": name, "seconds": self._limits.compile_seconds, "memory": self._limits.memory_mb << 20}
+            limits = self._limits
+            request = {"id": name, "seconds": limits.compile_seconds, "extends": True, "memory": limits.memory_mb << 20}
             self._send(Kind.COMPILE, request, pack({"source": solver.mechanism, "rehearsals": self._rehearsals}))
             self.state.compilations += 1
-            if (outcome := self._outcome(name)[1])["status"] != "ok":
-                self._broken = dict(list(self._broken.items())[-31:])
-                return self._broken.setdefault(name, referee.failure(outcome["status"], outcome["error"]))
+            outcome = self._outcome(name)[1]
+            if outcome["status"] != "ok":
+                return self._compile_failure(name, outcome)
         self.loaded[name] = self.loaded.pop(name, None)
         return None
 
+    def _compile_failure(self, name: str, outcome: dict[str, Any]) -> Result:
+        failure = referee.failure(outcome["status"], outcome["error"])
+        if failure.status is Status.TIMEOUT and outcome["waited"] > QUIET_SHARE * outcome["seconds"]:
+            return replace(failure, seconds=outcome["seconds"], waited=outcome["waited"])
+        if len(self._broken) == REMEMBERED_FAILURES:
+            del self._broken[next(iter(self._broken))]
+        self._broken[name] = failure
+        return failure
+
     def _execute(self, job: Job) -> Result:
         problem, data, name = self._problem, job.instance.data, job.solver.mechanism_id
-        margin = min(0.002 + job.seconds / 100, job.seconds / 4, 0.1)  # for the last solution to arrive in time
-        task = task_for(problem, data, job.seconds - margin, job.seed, exhaust=job.exhaust)
-        payload = pack({"schedule": job.solver.schedule, "task": vars(task), "online": bool(problem.online)})
+        replay = job.calls is not None
+        if replay:
+            budget, limit = job.seconds, REPLAY_FACTOR * job.seconds + REPLAY_EXTRA_SECONDS
+        else:
+            margin = min(0.002 + job.seconds / 100, job.seconds / 4, 0.1)  # for the last solution to arrive in time
+            budget, limit = job.seconds - margin, job.seconds
+        task = task_for(problem, data, budget, job.seed, exhaust=job.exhaust)
+        payload = pack(
+            {"schedule": job.solver.schedule, "task": vars(task), "online": bool(problem.online), "calls": job.calls}
+        )
         mode, stream, simulator = "search", b"", None
         if problem.online:
             if isinstance(observations := problem.online.observe(data), np.ndarray):
                 mode, stream = "stream", b"".join(frame(Kind.OBSERVATION, encode_value(row)) for row in observations)
             else:
                 mode, simulator = "live", observations
-        self._send(Kind.RUN, {"id": name, "seconds": job.seconds, "mode": mode}, payload, stream)
+        request = {"id": name, "seconds": limit, "extends": replay, "replay": replay, "mode": mode}
+        self._send(Kind.RUN, request, payload, stream)
         messages, outcome = self._outcome(name, simulator)
         if outcome["status"] != "ok":
-            return replace(referee.failure(outcome["status"], outcome["error"]), seconds=job.seconds)
-        if problem.online:
-            return referee.judge_decisions(problem, data, messages, outcome)
-        return referee.judge_search(problem, data, task.initial, messages, outcome)
+            result = referee.failure(outcome["status"], outcome["error"])
+        elif problem.online:
+            result = referee.judge_decisions(problem, data, messages, outcome)
+        else:
+            result = referee.judge_search(problem, data, task.initial, messages, outcome)
+        offers = outcome["offers"] if result.ok else ""
+        return replace(result, seconds=outcome["seconds"], waited=outcome["waited"], offers=offers)
 
     def _send(self, kind: Kind, request: dict[str, Any], *payloads: bytes) -> None:
         self._timeout = request.get("seconds", 0) + PATIENCE
@@ -130,6 +157,8 @@ class Worker:
         assert self._channel
         messages, refusal = [], {}
         while (message := self._reader.read())[0] != Kind.OUTCOME:
+            if message[0] == Kind.ALIVE:
+                continue
             if message[0] != Kind.READY:
                 messages.append(message[1])
             if simulator:

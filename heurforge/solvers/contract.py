@@ -17,6 +17,21 @@ def operator(**bounds: tuple[float, float]) -> Callable[[Function], Function]:
     return lambda function: function
 
 
+class Counters:
+    """A solver's own counts of its work, such as moves tried. Further names, and the ends of long ones, are dropped."""
+
+    MAX_NAMES = 16
+    MAX_LENGTH = 40
+
+    def __init__(self) -> None:
+        self.totals: dict[str, float] = {}
+
+    def add(self, name: str, amount: float = 1) -> None:
+        name = str(name)[: self.MAX_LENGTH]
+        if name in self.totals or len(self.totals) < self.MAX_NAMES:
+            self.totals[name] = self.totals.get(name, 0.0) + float(amount)
+
+
 class State:
     """One run on one instance. Operators keep their own data on it, under any other attribute name."""
 
@@ -31,6 +46,7 @@ class State:
         maximise: bool,
         report: Callable[[Array], None],
         started: float,
+        counters: Counters | None = None,
     ) -> None:
         self.instance = instance
         self.initial = initial
@@ -40,6 +56,8 @@ class State:
         self.budget = budget
         self.best = initial.copy()
         self.best_value = -math.inf if maximise else math.inf
+        self.count = (counters or Counters()).add
+        """`count(name, amount=1)` adds to a total that prompts show. A mechanism may use the name for its own data."""
         self._maximise = maximise
         self._report = report
         self._started = started

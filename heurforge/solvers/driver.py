@@ -4,6 +4,7 @@ import contextlib
 import linecache
 import math
 import random
+import re
 import sys
 import time
 import types
@@ -13,13 +14,16 @@ from typing import Any
 
 import numpy as np
 
-from heurforge.solvers.contract import Array, State
+from heurforge.solvers.contract import Array, Counters, State
 from heurforge.solvers.mechanism import declarations
 from heurforge.solvers.schedule import Phase, Plan, Schedule, Stop, plan
 from heurforge.solvers.solver import digest
 
 FILENAME = "mechanism.py"
 PhaseProfile = dict[str, dict[str, float]]
+PROFILES_PER_RUN = 10
+_LOOKS_FOR_COUNT = re.compile(r"""(hasattr|getattr)\(\s*\w+,\s*["']count["']""")
+"""A mechanism that asks whether `state.count` exists keeps its own data there, and expects to find none at first."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,9 @@ class Task:
 class _Run:
     operators: dict[str, Any]
     state: State
+    counters: Counters
+    share: Callable[[PhaseProfile], None] | None
+    share_at: float = 0.0
     profile: PhaseProfile = field(default_factory=dict)
     stalled_rounds: int = 0
     improved_at: float = 0.0
@@ -49,20 +56,27 @@ class _Run:
 
     def phase(self, label: str, phase: Phase) -> None:
         state, function = self.state, self.operators[phase.op]
+        row = self.profile.setdefault(label, _row())
+        earlier_seconds, earlier_gain = row["seconds"], row["gain"]
         before, began, calls = state.best_value, state.elapsed(), 0
         while True:
             function(state, **phase.knobs)
             calls += 1
             now = state.elapsed()
+            row["calls"] += 1
+            row["seconds"] = earlier_seconds + now - began
+            if state.best_value != before and math.isfinite(before):
+                row["gain"] = earlier_gain + abs(state.best_value - before) / (abs(before) or 1.0)
+            if self.share and now >= self.share_at:
+                self.share_at = now + state.budget / PROFILES_PER_RUN
+                self.share(self.profile | self.counts())
             if calls + 0.5 > phase.repeat or now - began >= phase.seconds or self.over():
                 break
-        row = self.profile.setdefault(label, {"calls": 0, "seconds": 0.0, "gain": 0.0})
-        row["calls"] += calls
-        row["seconds"] += now - began
         if state.best_value != before:
             self.stalled_rounds, self.improved_at = 0, now
-            if math.isfinite(before):
-                row["gain"] += abs(state.best_value - before) / (abs(before) or 1.0)
+
+    def counts(self) -> PhaseProfile:
+        return {f"count {name}": _row(total) for name, total in self.counters.totals.items()}
 
     def loop(self, phases: list[Phase], stop: Stop) -> None:
         labelled = [(f"loop[{i}] {p.op}", p, max(1, round(p.every))) for i, p in enumerate(phases)]
@@ -88,17 +102,26 @@ class Driver:
         linecache.cache[FILENAME] = (len(source), None, source.splitlines(keepends=True), FILENAME)
         exec(compile(source, FILENAME, "exec"), module.__dict__)
         self.operators = module.__dict__
+        self._has_own_count = bool(_LOOKS_FOR_COUNT.search(source))
 
     def search(
-        self, schedule: Schedule, task: Task, report: Callable[[Array], None], started: float | None = None
+        self,
+        schedule: Schedule,
+        task: Task,
+        report: Callable[[Array], None],
+        started: float | None = None,
+        share: Callable[[PhaseProfile], None] | None = None,
     ) -> PhaseProfile:
-        """Runs an anytime solver, which calls `report` with each better solution."""
-        steps, run = self._begin(schedule, task, report, started)
+        """Runs an anytime solver, which calls `report` with each better solution.
+
+        `share` gets the profile so far a few times in a run, in case the run is killed before it returns.
+        """
+        steps, run = self._begin(schedule, task, report, started, share)
         for index, phase in enumerate(steps.start):
             if not run.over():
                 run.phase(f"start[{index}] {phase.op}", phase)
         run.loop(steps.loop, Stop(task.seconds) if task.exhaust else steps.stop)
-        return run.profile
+        return run.profile | run.counts()
 
     @contextlib.contextmanager
     def policy(
@@ -108,7 +131,7 @@ class Driver:
         steps, run = self._begin(schedule, task, lambda solution: None, started)
         if not steps.loop:
             raise ValueError(f"the schedule has no loop phase for size {task.size}")
-        rows = [{"calls": 0, "seconds": 0.0, "gain": 0.0} for _ in steps.loop]
+        rows = [_row() for _ in steps.loop]
         run.profile |= {f"loop[{i}] {phase.op}": rows[i] for i, phase in enumerate(steps.loop)}
         run.state.step, index = 0, 0
 
@@ -124,6 +147,7 @@ class Driver:
             return decision
 
         yield decide, run.profile
+        run.profile.update(run.counts())
 
     def rehearse(self, task: Task, observations: list[Any] | None = None) -> None:
         """Calls every operator with its default knobs, so that all compilation happens before any clock starts."""
@@ -141,9 +165,15 @@ class Driver:
                     decide(observation)
 
     def _begin(
-        self, schedule: Schedule, task: Task, report: Callable[[Array], None], started: float | None
+        self,
+        schedule: Schedule,
+        task: Task,
+        report: Callable[[Array], None],
+        started: float | None,
+        share: Callable[[PhaseProfile], None] | None = None,
     ) -> tuple[Plan, _Run]:
         steps = plan(schedule, self.mechanism, task.size)
+        counters = Counters()
         state = State(
             task.data,
             task.initial,
@@ -153,11 +183,18 @@ class Driver:
             maximise=task.maximise,
             report=report,
             started=time.perf_counter() if started is None else started,
+            counters=counters,
         )
+        if self._has_own_count:
+            del state.count
         _seed_all(task.seed % 2**32)
-        run = _Run(self.operators, state)
+        run = _Run(self.operators, state, counters, share)
         run.phase("setup", steps.setup)
         return steps, run
+
+
+def _row(calls: float = 0) -> dict[str, float]:
+    return {"calls": calls, "seconds": 0.0, "gain": 0.0}
 
 
 def _seed_all(seed: int) -> None:

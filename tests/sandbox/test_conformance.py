@@ -40,7 +40,7 @@ async def test_every_check_passes_and_nothing_is_left_behind(name):
     sandbox, before, started = need_sandbox(name), set(descendants(os.getpid())), set()
     checks = [check async for check in suite.conformance(factory_for(sandbox, started), isolated=sandbox.isolated)]
     assert [check for check in checks if not check.passed] == []
-    assert len(checks) == 24 + 4 * (name != "process")
+    assert len(checks) == (26 if name == "process" else 30)
     assert [pid for pid in started - before if Path(f"/proc/{pid}").exists()] == []
     if name == "docker":
         owners = [c["Labels"][OWNER] for c in sandbox._client.api.containers(all=True, filters={"label": OWNER})]
@@ -56,13 +56,6 @@ async def test_the_isolation_checks_can_fail():
     finally:
         await executor.close()
     assert {"hides the user's files", "cannot write to the kernel cache"} <= failed
-
-
-@pytest.fixture
-async def executor():
-    executor = LocalExecutor(ProcessSandbox(), toy.PROBLEM, toy.PROBLEM.dummies(), workers=1)
-    yield executor
-    await executor.close()
 
 
 async def test_a_new_schedule_compiles_nothing(executor):

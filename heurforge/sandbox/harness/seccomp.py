@@ -74,6 +74,7 @@ def _special_rules() -> dict[str, list[Instruction]]:
         "clone": _if_among(0, _FORK_FLAGS, _ASK),
         "fork": [(_RETURN, 0, 0, _ASK)],
         "clone3": [(_RETURN, 0, 0, _ERRNO | errno.ENOSYS)],  # its flags are out of a filter's sight
+        "sched_yield": [(_RETURN, 0, 0, _ERRNO | 0)],  # succeeds and does nothing: a core given away looks like load
         "seccomp": [(_RETURN, 0, 0, _DENY)],
     }
 

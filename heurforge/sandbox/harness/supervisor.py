@@ -4,6 +4,7 @@ It talks to the host on standard input and output, and exits when the host goes 
 """
 
 import contextlib
+import hashlib
 import json
 import os
 import sys
@@ -12,10 +13,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from heurforge.sandbox.harness import seccomp
-from heurforge.sandbox.harness.cell import Cell, Failure, Fault, Link
+from heurforge.sandbox.harness.host import tell
+from heurforge.sandbox.harness.load import Deadline, LoadMeter
 from heurforge.sandbox.harness.wire import CHUNK, STAMP, Kind, Reader, frame, split
+from heurforge.sandbox.harness.zygote_process import Link, SandboxFault, SolverFailure, ZygoteProcess
 
 MAX_KEPT = 128 << 20
+MAX_PROFILE = 30_000
 RESOLUTION = 1.03
 """Of solutions that follow each other within this ratio of time, only the last is kept."""
 PR_SET_CHILD_SUBREAPER = 36
@@ -24,99 +28,155 @@ PR_SET_CHILD_SUBREAPER = 36
 class Supervisor:
     def __init__(self, *, strict: bool) -> None:
         self.host = Reader(lambda: os.read(0, CHUNK))
-        self.cells: dict[str, Cell] = {}
+        self.zygotes: dict[str, ZygoteProcess] = {}
         self.strict = strict
+        self.meter: LoadMeter | None = None
+        """Of the request in hand, once its clock has started."""
 
     def serve(self) -> None:
         tell(frame(Kind.READY))
         while True:
             kind, raw = self.host.read()
             request = json.loads(raw)
+            name = request["id"]
             if kind == Kind.DROP:
-                self.cells.pop(request["id"]).close()
+                self.zygotes.pop(name).close()
                 continue
-            try:
-                outcome = self.compile(request) if kind == Kind.COMPILE else self.run(request)
-            except Failure as failure:
-                outcome = {"status": failure.args[0], "error": failure.args[1]}
-            except TimeoutError:
-                outcome = {"status": "timeout", "error": f"no answer within {request['seconds']:g} s"}
-            except (Fault, OSError) as fault:
-                outcome = {"fault": str(fault)}
-            if request["id"] in self.cells and not self.cells[request["id"]].usable:
-                self.cells.pop(request["id"]).close()
-            tell(frame(Kind.OUTCOME, json.dumps(outcome | {"loaded": request["id"] in self.cells}).encode()))
+            outcome = self.answer(kind, request)
+            if name in self.zygotes and not self.zygotes[name].usable:
+                self.zygotes.pop(name).close()
+            tell(frame(Kind.OUTCOME, json.dumps(outcome | {"loaded": name in self.zygotes}).encode()))
+
+    def answer(self, kind: int, request: dict[str, Any]) -> dict[str, Any]:
+        self.meter = None
+        try:
+            outcome = self.compile(request) if kind == Kind.COMPILE else self.run(request)
+        except SolverFailure as failure:
+            outcome = {"status": failure.args[0], "error": failure.args[1]}
+        except TimeoutError:
+            late = "compiling and a trial on a small instance took over" if kind == Kind.COMPILE else "no answer within"
+            outcome = {"status": "timeout", "error": f"{late} {request['seconds']:g} s"}
+        except (SandboxFault, OSError) as fault:
+            return {"fault": str(fault)}
+        return outcome | self.timing(request)
+
+    def timing(self, request: dict[str, Any]) -> dict[str, float]:
+        if self.meter is None:
+            return {"seconds": 0.0, "waited": 0.0}
+        seconds = self.meter.seconds()
+        if not request["extends"]:
+            seconds = min(seconds, request["seconds"])
+        return {"seconds": seconds, "waited": min(self.meter.waited(), seconds)}
 
     def compile(self, request: dict[str, Any]) -> dict[str, Any]:
         payload = self.host.read()[1]
-        self.cells[request["id"]] = cell = Cell(request["memory"])
-        cell.compile(payload, request["seconds"], strict=self.strict)
+        self.zygotes[request["id"]] = zygote = ZygoteProcess(request["memory"])
+        zygote.start(payload, strict=self.strict)
+        self.meter = LoadMeter(zygote.process.pid)
+        zygote.compile(Deadline(self.meter, request["seconds"], extends=request["extends"]))
         return {"status": "ok"}
 
     def run(self, request: dict[str, Any]) -> dict[str, Any]:
-        task, stream = frame(Kind.PAYLOAD, self.host.read()[1]), self.host.read()[1]
-        cell, kept = self.cells[request["id"]], list[bytes]()
-        observations = split(stream)
-        with cell.child() as link:
-            started = time.perf_counter()
-            deadline = started + request["seconds"]
-            link.send(task, deadline)
-            if request["mode"] == "search":
-                phases = collect(cell, link, started, deadline, kept)
-            else:
-                source = self.relay(kept) if request["mode"] == "live" else iter(observations)
-                phases = reveal(cell, link, deadline, source, kept)
-            seconds = min(time.perf_counter(), deadline) - started
-        tell(b"".join(kept))
-        return {"status": "ok", "seconds": seconds, "phases": phases[:20_000].decode(errors="replace")}
+        task = frame(Kind.PAYLOAD, self.host.read()[1])
+        observations = split(self.host.read()[1])
+        zygote = self.zygotes[request["id"]]
+        with zygote.child() as link:
+            self.meter = meter = LoadMeter(link.pid)
+            deadline = Deadline(meter, request["seconds"], extends=request["extends"])
+            run = Run(zygote, link, meter, deadline, replay=request["replay"])
+            try:
+                link.send(task, deadline)
+                if request["mode"] == "search":
+                    run.collect()
+                elif request["mode"] == "live":
+                    run.reveal(self.relay(run.kept, meter))
+                else:
+                    run.reveal(iter(observations))
+            finally:
+                meter.stop()
+        tell(b"".join(run.kept))
+        return {"status": "ok", "phases": run.profile[:MAX_PROFILE].decode(errors="replace"), "offers": run.offers()}
 
-    def relay(self, decisions: list[bytes]) -> Iterator[bytes]:
+    def relay(self, decisions: list[bytes], meter: LoadMeter) -> Iterator[bytes]:
         """Observations from a simulator on the host, which needs each decision before it gives the next."""
-        tell(frame(Kind.READY))
-        while (message := self.host.read())[0] == Kind.OBSERVATION:
-            yield message[1]
-            tell(decisions.pop())
+        message = frame(Kind.READY)
+        while True:
+            asked = time.perf_counter() - time.process_time()
+            tell(message)
+            kind, observation = self.host.read()
+            meter.simulating += time.perf_counter() - time.process_time() - asked
+            if kind != Kind.OBSERVATION:
+                return
+            yield observation
+            message = decisions.pop()
 
 
-def collect(cell: Cell, link: Link, started: float, deadline: float, kept: list[bytes]) -> bytes:
-    """Stamps solutions until the solver ends or the deadline comes. Returns the solver's account of its phases."""
-    opened, size = 0.0, 0
-    try:
-        while (message := cell.receive(link, deadline))[0] == Kind.SOLUTION:
-            if (now := time.perf_counter()) > deadline:
-                raise TimeoutError
-            if kept and now - started < opened * RESOLUTION:
-                size -= len(kept.pop())
-            else:
-                opened = now - started
-            kept.append(frame(Kind.SOLUTION, STAMP.pack(now - started) + message[1]))
-            if (size := size + len(kept[-1])) > MAX_KEPT:
-                del kept[-2::-2]
-                size = sum(map(len, kept))
-    except TimeoutError:
-        if not kept:
-            raise
-        return b"{}"
-    if message[0] != Kind.END:
-        raise Failure("crash", "the solver wrote to the harness's channel")
-    return message[1]
+class Run:
+    """What one child sends about one instance."""
 
+    def __init__(
+        self, zygote: ZygoteProcess, link: Link, meter: LoadMeter, deadline: Deadline, *, replay: bool
+    ) -> None:
+        self._zygote, self._link, self._meter, self._deadline, self._replay = zygote, link, meter, deadline, replay
+        self._digest = hashlib.sha256()
+        self._kept_bytes = 0
+        self._interval_began = 0.0
+        self.kept: list[bytes] = []
+        """Frames for the host: stamped solutions, or decisions."""
+        self.profile = b"{}"
+        """The solver's latest account of its phases."""
 
-def reveal(cell: Cell, link: Link, deadline: float, observations: Iterator[bytes], decisions: list[bytes]) -> bytes:
-    """Shows each observation only once the one before has its decision."""
-    size = 0
-    for observation in observations:
-        link.send(frame(Kind.OBSERVATION, observation), deadline)
-        decisions.append(frame(Kind.DECISION, cell.expect(link, Kind.DECISION, deadline)))
-        if (size := size + len(decisions[-1])) > MAX_KEPT:
-            raise Failure("crash", f"the solver's decisions take more than {MAX_KEPT >> 20} MB")
-    link.send(frame(Kind.END), deadline)
-    return cell.expect(link, Kind.END, deadline)
+    def offers(self) -> str:
+        return self._digest.hexdigest() if self._replay else ""
 
+    def collect(self) -> None:
+        """Takes solutions until the solver ends or the deadline comes. A replay has to end."""
+        kind: int | None = None
+        try:
+            while kind != Kind.END:
+                kind, payload = self._zygote.receive(self._link, self._deadline)
+                if kind == Kind.SOLUTION:
+                    self._keep_solution(payload)
+                elif kind in (Kind.PROFILE, Kind.END):
+                    self.profile = payload
+                else:
+                    raise SolverFailure("crash", "the solver wrote to the harness's channel")
+        except TimeoutError:
+            if self._replay or not self.kept:
+                raise
 
-def tell(data: bytes) -> None:
-    sys.stdout.buffer.write(data)
-    sys.stdout.buffer.flush()
+    def reveal(self, observations: Iterator[bytes]) -> None:
+        """Shows each observation only once the one before has its decision."""
+        for observation in observations:
+            self._link.send(frame(Kind.OBSERVATION, observation), self._deadline)
+            decision = self._zygote.expect(self._link, Kind.DECISION, self._deadline)
+            self._add_to_digest(decision)
+            self._keep(frame(Kind.DECISION, decision))
+            if self._kept_bytes > MAX_KEPT:
+                raise SolverFailure("crash", f"the solver's decisions take more than {MAX_KEPT >> 20} MB")
+        self._link.send(frame(Kind.END), self._deadline)
+        self.profile = self._zygote.expect(self._link, Kind.END, self._deadline)
+
+    def _keep_solution(self, solution: bytes) -> None:
+        now = self._meter.seconds()
+        self._deadline.left()  # raises if the solution is late
+        self._add_to_digest(solution)
+        if self.kept and now < self._interval_began * RESOLUTION:
+            self._kept_bytes -= len(self.kept.pop())
+        else:
+            self._interval_began = now
+        self._keep(frame(Kind.SOLUTION, STAMP.pack(now) + solution))
+        if self._kept_bytes > MAX_KEPT:
+            del self.kept[-2::-2]
+            self._kept_bytes = sum(map(len, self.kept))
+
+    def _keep(self, message: bytes) -> None:
+        self.kept.append(message)
+        self._kept_bytes += len(message)
+
+    def _add_to_digest(self, payload: bytes) -> None:
+        if self._replay:
+            self._digest.update(frame(Kind.SOLUTION, payload))
 
 
 def main(core: int, strict: bool) -> None:
@@ -129,8 +189,8 @@ def main(core: int, strict: bool) -> None:
         with contextlib.suppress(EOFError, ConnectionError):
             supervisor.serve()
     finally:
-        for cell in supervisor.cells.values():
-            cell.close()
+        for zygote in supervisor.zygotes.values():
+            zygote.close()
 
 
 if __name__ == "__main__":

@@ -21,6 +21,8 @@ class Kind(IntEnum):
     END = 9
     FAILED = 10
     OUTCOME = 11
+    PROFILE = 12
+    ALIVE = 13
 
 
 def frame(kind: Kind, payload: bytes = b"") -> bytes:

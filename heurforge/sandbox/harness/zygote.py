@@ -18,10 +18,10 @@ import traceback
 from pathlib import Path
 from typing import Any, NoReturn
 
-from heurforge.sandbox.harness import seccomp
+from heurforge.sandbox.harness import replay, seccomp
 from heurforge.sandbox.harness.wire import CHUNK, Kind, Reader, frame
 from heurforge.solvers.codec import decode_value, encode_value, unpack
-from heurforge.solvers.driver import FILENAME, Driver, Task
+from heurforge.solvers.driver import FILENAME, Driver, PhaseProfile, Task
 from heurforge.solvers.mechanism import IMPORTS, declarations
 
 ALLOWED = sys.stdlib_module_names | {"numpy", "numba", "llvmlite", "heurforge"}
@@ -39,6 +39,7 @@ class OnlyAllowedImports:
 def main(descriptor: int, memory: int) -> None:
     seccomp.prctl(seccomp.PR_SET_PDEATHSIG, signal.SIGKILL)
     sys.meta_path.insert(0, OnlyAllowedImports())
+    replay.wrap_clocks()
     control = socket.socket(fileno=descriptor)
     request = unpack(Reader(lambda: control.recv(CHUNK)).read()[1])
     if "numba" in request["source"] or declarations(request["source"]).kernels:
@@ -94,14 +95,23 @@ def serve(driver: Driver, channel: socket.socket) -> NoReturn:
         started = time.perf_counter()
         request = unpack(payload)
         schedule, task = request["schedule"], Task(**request["task"])
+        replaying = request["calls"] is not None
+        if replaying:
+            replay.begin(driver, request["calls"], online=request["online"])
+            started = 0.0
+
+        def send(kind: Kind, value: Any) -> None:
+            channel.sendall(frame(kind, encode_value(replay.widened(value) if replaying else value)))
+
+        def share(profile: PhaseProfile) -> None:
+            channel.sendall(frame(Kind.PROFILE, json.dumps(profile).encode()))
+
         if request["online"]:
             with driver.policy(schedule, task, started) as (decide, phases):
                 while (message := reader.read())[0] == Kind.OBSERVATION:
-                    channel.sendall(frame(Kind.DECISION, encode_value(decide(decode_value(message[1])))))
+                    send(Kind.DECISION, decide(decode_value(message[1])))
         else:
-            phases = driver.search(
-                schedule, task, lambda best: channel.sendall(frame(Kind.SOLUTION, encode_value(best))), started
-            )
+            phases = driver.search(schedule, task, lambda best: send(Kind.SOLUTION, best), started, share)
         channel.sendall(frame(Kind.END, json.dumps(phases).encode()))
     except BaseException as error:
         fail(channel, error, "crash")

@@ -1,4 +1,4 @@
-"""The supervisor's hold on one zygote and its child.
+"""Starts, watches and ends one zygote and its children, for the supervisor.
 
 The zygote is stopped whenever an instance is in the sandbox and may fork once per instance, so no process that has
 seen an instance outlives it.
@@ -15,7 +15,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from heurforge.sandbox.harness import seccomp
+from heurforge.sandbox.harness import host, seccomp
+from heurforge.sandbox.harness.load import Deadline, own_time
 from heurforge.sandbox.harness.wire import CHUNK, Kind, Reader, frame
 
 MAX_MESSAGE = 32 << 20
@@ -24,11 +25,11 @@ START_SECONDS = 60
 FORK_SECONDS = 10
 
 
-class Failure(Exception):
+class SolverFailure(Exception):
     """The candidate's fault, as (status, message)."""
 
 
-class Fault(Exception):
+class SandboxFault(Exception):
     """The sandbox's own fault."""
 
 
@@ -39,14 +40,17 @@ class Link:
         self.socket, self.pid = connection, pid
         self.reader = Reader(lambda: connection.recv(CHUNK), MAX_MESSAGE)
 
-    def send(self, data: bytes, deadline: float) -> None:
+    def send(self, data: bytes, deadline: Deadline) -> None:
         """Raises TimeoutError at the deadline. If the process has gone, the next read says why."""
-        self.socket.settimeout(max(deadline - time.perf_counter(), 1e-6))
+        unsent = memoryview(data)
         with contextlib.suppress(ConnectionError):
-            self.socket.sendall(data)
+            while unsent:
+                self.socket.settimeout(_next_wait(deadline))
+                with contextlib.suppress(TimeoutError):
+                    unsent = unsent[self.socket.send(unsent) :]
 
 
-class Cell:
+class ZygoteProcess:
     def __init__(self, memory: int) -> None:
         ours, theirs = socket.socketpair()
         with theirs:
@@ -67,16 +71,17 @@ class Cell:
         self.may_fork = False
         self.usable = False
 
-    def compile(self, payload: bytes, seconds: float, *, strict: bool) -> None:
+    def start(self, payload: bytes, *, strict: bool) -> None:
+        """Returns when the process is confined. No candidate code has run until then."""
         try:
-            self._start(payload, strict)
-        except (Failure, OSError) as error:
+            self._confine(payload, strict)
+        except (SolverFailure, OSError) as error:
             self._drain()
-            raise Fault(f"the harness did not start: {error} {self.printed.decode(errors='replace')}") from None
-        try:
-            self.expect(self.control, Kind.READY, time.perf_counter() + seconds)
-        except TimeoutError:
-            raise Failure("timeout", f"compiling and a trial on a small instance took over {seconds:g} s") from None
+            raise SandboxFault(f"the harness did not start: {error} {self.printed.decode(errors='replace')}") from None
+
+    def compile(self, deadline: Deadline) -> None:
+        self.control.send(b"2", deadline)
+        self.expect(self.control, Kind.READY, deadline)
         self._stop()
         self.usable = True
 
@@ -86,28 +91,27 @@ class Cell:
         ours, theirs = socket.socketpair()
         with ours:
             self.usable, self.may_fork, self.printed = False, True, b""
-            deadline = time.perf_counter() + FORK_SECONDS
             with theirs:
                 self.control.socket.settimeout(FORK_SECONDS)
                 socket.send_fds(self.control.socket, [b"f"], [theirs.fileno()])
             os.kill(self.process.pid, signal.SIGCONT)
-            claimed = self.expect(self.control, Kind.READY, deadline)
+            claimed = self.expect(self.control, Kind.READY, own_time(self.process.pid, FORK_SECONDS))
             self._stop()
             link = Link(ours, self._verify_child(claimed))
             self.usable = True
             try:
-                self.expect(link, Kind.READY, deadline)
+                self.expect(link, Kind.READY, own_time(link.pid, FORK_SECONDS))
                 yield link
             finally:
                 self._end(link)
 
-    def expect(self, link: Link, kind: Kind, deadline: float) -> bytes:
+    def expect(self, link: Link, kind: Kind, deadline: Deadline) -> bytes:
         found, payload = self.receive(link, deadline)
         if found != kind:
-            raise Failure("crash", "the solver wrote to the harness's channel")
+            raise SolverFailure("crash", "the solver wrote to the harness's channel")
         return payload
 
-    def receive(self, link: Link, deadline: float) -> tuple[int, bytes]:
+    def receive(self, link: Link, deadline: Deadline) -> tuple[int, bytes]:
         """The next frame, keeping watch on output and forks meanwhile. Raises TimeoutError at the deadline."""
         try:
             while (message := link.reader.take()) is None:
@@ -115,10 +119,10 @@ class Cell:
         except (EOFError, ConnectionError):
             raise self._death(link.pid) from None
         except ValueError as error:
-            raise Failure("crash", f"the solver sent {error}") from None
+            raise SolverFailure("crash", f"the solver sent {error}") from None
         if message[0] == Kind.FAILED:
             status, _, text = message[1][:20_000].decode(errors="replace").partition(" ")
-            raise Failure(status if status in ("compile", "memory") else "crash", text)
+            raise SolverFailure(status if status in ("compile", "memory") else "crash", text)
         return message
 
     def close(self) -> None:
@@ -131,9 +135,11 @@ class Cell:
             while os.waitpid(-self.process.pid, 0):  # its children, which pass to the supervisor
                 pass
 
-    def _start(self, payload: bytes, strict: bool) -> None:
-        deadline = time.perf_counter() + START_SECONDS
+    def _confine(self, payload: bytes, strict: bool) -> None:
+        deadline = own_time(self.process.pid, START_SECONDS)
         self.control.send(frame(Kind.PAYLOAD, payload), deadline)
+        while not select.select([self.control.socket], [], [], _next_wait(deadline))[0]:
+            pass
         said, listeners, _, _ = socket.recv_fds(self.control.socket, 1024, 1)
         if listeners:
             self.listener = listeners[0]
@@ -142,13 +148,12 @@ class Cell:
         self.control.send(b"1", deadline)
         self.expect(self.control, Kind.READY, deadline)
         self.descriptors = self._open_files()
-        self.control.send(b"2", deadline)
 
-    def _wait(self, link: Link, deadline: float) -> None:
-        if (left := deadline - time.perf_counter()) <= 0:
-            raise TimeoutError
-        watched = [0, self.output, link.socket.fileno()] + ([self.listener] if self.listener else [])
-        ready = select.select(watched, [], [], left)[0]
+    def _wait(self, link: Link, deadline: Deadline) -> None:
+        watched = [0, self.output, link.socket.fileno()]
+        if self.listener is not None:
+            watched.append(self.listener)
+        ready = select.select(watched, [], [], _next_wait(deadline))[0]
         if 0 in ready:
             raise SystemExit  # the host speaks only when asked, so it has gone
         if self.output in ready:
@@ -158,7 +163,7 @@ class Cell:
         elif self.listener is not None and self.listener in ready:
             if not self.may_fork:
                 self.usable = False
-                raise Failure("crash", "the solver tried to start a process")
+                raise SolverFailure("crash", "the solver tried to start a process")
             self.may_fork = False
             seccomp.permit_fork(self.listener)
 
@@ -167,14 +172,14 @@ class Cell:
             self.printed += os.read(self.output, MAX_OUTPUT)
         if len(self.printed) > MAX_OUTPUT:
             self.printed = b""
-            raise Failure("crash", f"the solver printed more than {MAX_OUTPUT >> 20} MB")
+            raise SolverFailure("crash", f"the solver printed more than {MAX_OUTPUT >> 20} MB")
 
     def _stop(self) -> None:
         os.kill(self.process.pid, signal.SIGSTOP)
         if not os.WIFSTOPPED(os.waitpid(self.process.pid, os.WUNTRACED)[1]):
-            raise Failure("crash", "the solver's process ended")
+            raise SolverFailure("crash", "the solver's process ended")
         if self._open_files() != self.descriptors:
-            raise Failure("crash", "the solver keeps a file open between instances")
+            raise SolverFailure("crash", "the solver keeps a file open between instances")
 
     def _open_files(self) -> dict[str, str]:
         return {path.name: str(path.readlink()) for path in Path(f"/proc/{self.process.pid}/fd").glob("*")}
@@ -186,28 +191,37 @@ class Cell:
             if pid > 0 and pid != self.process.pid == os.getpgid(pid) and _stat(pid)[:1] != ["Z"]:
                 self.may_fork = False
                 return pid
-        raise Failure("crash", "the solver interfered with the harness")
+        raise SolverFailure("crash", "the solver interfered with the harness")
 
     def _end(self, link: Link) -> None:
         with contextlib.suppress(ProcessLookupError):
             os.kill(link.pid, signal.SIGKILL)
         while _stat(link.pid)[:1] not in ([], ["Z"]):
             time.sleep(0.0002)
-        with contextlib.suppress(Failure):
+        with contextlib.suppress(SolverFailure):
             self._drain()
 
-    def _death(self, pid: int) -> Failure:
+    def _death(self, pid: int) -> SolverFailure:
         self._drain()
         said = self.printed[-1000:].decode(errors="replace")
-        code = os.waitstatus_to_exitcode(int(stat[49])) if (stat := _stat(pid)) and stat[0] != "T" else 0
+        stat = _stat(pid)
+        code = os.waitstatus_to_exitcode(int(stat[49])) if stat and stat[0] != "T" else 0
         if code == -signal.SIGKILL or "bad_alloc" in said or "out of memory" in said:
-            return Failure("memory", "the solver ran out of memory")
+            return SolverFailure("memory", "the solver ran out of memory")
         if code < 0:
-            cause = "; in compiled code this usually means an index out of bounds" * (code == -signal.SIGSEGV)
-            return Failure(
+            cause = "; in compiled code this usually means an index out of bounds" if code == -signal.SIGSEGV else ""
+            return SolverFailure(
                 "crash", f"the solver was killed by signal {-code} ({signal.strsignal(-code)}){cause}\n{said}"
             )
-        return Failure("crash", f"the solver exited with code {code}\n{said}")
+        return SolverFailure("crash", f"the solver exited with code {code}\n{said}")
+
+
+def _next_wait(deadline: Deadline) -> float:
+    """How long to block for. The host cannot know when a deadline that extends will come, so it gets heartbeats."""
+    if not deadline.extends:
+        return deadline.left()
+    host.heartbeat()
+    return min(deadline.left(), host.HEARTBEAT_SECONDS)
 
 
 def _stat(pid: int) -> list[str]:
