@@ -87,7 +87,8 @@ def await_moment(folder, daemon, rng):
 def measure(folder, kills, sandbox, seed=0):
     rng, propose, budget = random.Random(seed), proposer(), EVALUATIONS_PER_KILL * (kills + 1)
     asyncio.run(toy.create_run(folder))
-    figures, pids, before = Counter(dict.fromkeys(HARM, 0)), [], dict.fromkeys(RECORDS, frozenset())
+    figures = Counter(dict.fromkeys(("kills", *HARM), 0))
+    pids, before = [], dict.fromkeys(RECORDS, frozenset())
 
     def script(request):
         time.sleep(random.uniform(0, 0.3))
@@ -99,10 +100,14 @@ def measure(folder, kills, sandbox, seed=0):
             asked = len(server.requests)
             with evolving(folder, *flags, "--sandbox", sandbox, "--workers", 1) as daemon:
                 pids.append(daemon.pid)
-                await_moment(folder, daemon, rng) if life < kills else daemon.wait(600)
+                if life < kills:
+                    await_moment(folder, daemon, rng)
+                else:
+                    daemon.wait(600)
             if daemon.returncode not in (0, -9):
                 raise RuntimeError(daemon.output())
-            figures["kills"] += daemon.returncode == -9
+            if daemon.returncode == -9:
+                figures["kills"] += 1
             figures["orphan processes"] += lingering(orphans)
             if sandbox == "docker":  # one that was created but never started waits for the next daemon to remove it
                 figures["orphan containers"] += lingering(lambda: containers(pids, stopped_too=life == kills))  # noqa: B023
@@ -113,7 +118,8 @@ def measure(folder, kills, sandbox, seed=0):
             unstored = len(server.requests) - asked - len(now["replies"] - before["replies"])
             figures["requests cut off by a kill"] += min(unstored, unanswered)
             figures["asked twice"] += max(0, unstored - unanswered)
-            figures["failed integrity checks"] += not sound
+            if not sound:
+                figures["failed integrity checks"] += 1
             before = now
     figures["miscounted"] = abs(len(now["evaluations"]) - budget)
     return dict(figures) | {name: len(rows) for name, rows in now.items()}
@@ -128,7 +134,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         figures = measure(Path(scratch, "run"), options.kills, options.sandbox, options.seed)
     print(json.dumps(figures, indent=2))
-    sys.exit(figures["kills"] != options.kills or any(figures[name] for name in HARM))
+    if figures["kills"] != options.kills or any(figures[name] for name in HARM):
+        sys.exit(1)
 
 
 if __name__ == "__main__":

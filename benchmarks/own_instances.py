@@ -21,13 +21,15 @@ def plate(rng: np.random.Generator) -> list[str]:
     while len(holes) < wanted:
         (x, y), length = rng.integers(0, 100, 2), rng.choice([8, 14, 20])
         holes |= {(x + step, y) for step in range(length)}
-    return ["x,y", *(f"{2.54 * x:.2f},{2.54 * y:.2f}" for x, y in rng.permutation(sorted(holes))[:wanted])]
+    rows = [f"{2.54 * x:.2f},{2.54 * y:.2f}" for x, y in rng.permutation(sorted(holes))[:wanted]]
+    return ["x,y", *rows]
 
 
 def town(rng: np.random.Generator) -> list[str]:
     customers = int(rng.integers(40, 71))
     points, demands = rng.normal(0, 10, (customers, 2)), rng.integers(20, 51, customers)
-    return ["x,y,demand", "-40,0,0", *(f"{x:.2f},{y:.2f},{d}" for (x, y), d in zip(points, demands, strict=True))]
+    rows = [f"{x:.2f},{y:.2f},{demand}" for (x, y), demand in zip(points, demands, strict=True)]
+    return ["x,y,demand", "-40,0,0", *rows]
 
 
 FAMILIES = {"plates": ("tsp", plate, 48, None), "town": ("cvrp", town, 96, 100)}

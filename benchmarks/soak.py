@@ -30,7 +30,7 @@ def command_ms(*arguments):
     return 1000 * statistics.median(times)
 
 
-def reach(run, daemon, candidates):
+def wait_for_candidates(run, daemon, candidates):
     """The count, the time and the daemon's processor time, once it has decided this many."""
     while (done := decided(run)) < candidates:
         if daemon.poll() is not None:
@@ -39,9 +39,9 @@ def reach(run, daemon, candidates):
     return done, time.perf_counter(), sum(psutil.Process(daemon.pid).cpu_times()[:2])
 
 
-def stretch(run, daemon, first, last):
+def measure(run, daemon, first, last):
     """Rates from `first` to `last`, and then the other figures during a pause."""
-    began, ended = reach(run, daemon, first), reach(run, daemon, last)
+    began, ended = wait_for_candidates(run, daemon, first), wait_for_candidates(run, daemon, last)
     candidates, seconds, processor = (b - a for a, b in zip(began, ended, strict=True))
     heurforge("pause", "--run", run)
     time.sleep(3)
@@ -72,7 +72,8 @@ def main():
         run.with_name("profile.json").write_text(json.dumps(toy.PROBLEM.profile(toy.instance().data)))
         model = ["--model", "scripted", "--base-url", server.url, "--lineages", 4]
         with evolving(run, *model, "--forever", "--sandbox", "process", "--workers", 1) as daemon:
-            first, last = (stretch(run, daemon, end - width, end) for end in (early, total))
+            first = measure(run, daemon, early - width, early)
+            last = measure(run, daemon, total - width, total)
         print(f"| | At {early:,} | At {total:,} | Ratio |\n|---|---|---|---|")
         for name in first:
             print(f"| {name} | {first[name]:.4g} | {last[name]:.4g} | {last[name] / first[name]:.2f} |")

@@ -38,8 +38,10 @@ def measure(folder, workers, seconds, lineages):
                 time.sleep(wait)
                 if daemon.poll() is not None or len(busy := busy_seconds(run)) != workers:
                     raise RuntimeError(daemon.output()[-2000:])
-                samples.append([time.monotonic(), sum(busy) / workers, *(sum(p.cpu_times()[:2]) for p in processes)])
-    elapsed, *used = (after - before for before, after in zip(*samples, strict=True))
+                processor_seconds = [sum(process.cpu_times()[:2]) for process in processes]
+                samples.append([time.monotonic(), sum(busy) / workers, *processor_seconds])
+    start, end = samples
+    elapsed, *used = [after - before for before, after in zip(start, end, strict=True)]
     return [amount / elapsed for amount in used]
 
 

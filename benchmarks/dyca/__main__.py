@@ -14,8 +14,9 @@ async def run(parts: list[str], seeds: list[int], evaluations: int, smoke: bool)
         print(
             "| Task | Choice | Pools | Mean gap, % | Worst tenth | Best tenth | p against dyca |\n" + "|---" * 7 + "|"
         )
+    train, test = (10, 10) if smoke else (40, 60)
     for name in tasks:
-        lines = await baselines.table(name, seeds, evaluations, *((10, 10) if smoke else (40, 60)))
+        lines = await baselines.table(name, seeds, evaluations, train, test)
         print(*lines, sep="\n", flush=True)
     if "recovery" in parts:
         print("\n| Items | Adjusted Rand index, by seed |\n|---|---|")

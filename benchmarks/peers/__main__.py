@@ -15,7 +15,9 @@ LONG = "cvrp-30s"
 
 def table(lines: list[Line]) -> str:
     header = ("Work", "Instances", "Ours (mean)", "Peer (mean)", "Ours / peer", "Target", "Met")
-    rows = [header, ("---",) * len(header), *((*map(str, line[:-1]), VERDICTS[line.met]) for line in lines)]
+    rows = [header, ("---",) * len(header)]
+    for line in lines:
+        rows.append((line.work, str(line.instances), line.ours, line.peer, line.ratio, line.target, VERDICTS[line.met]))
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 

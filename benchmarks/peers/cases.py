@@ -32,10 +32,12 @@ class Case:
         return self.problem.size(self.instance.data)
 
     def scored(self, objective: float, seconds: float) -> Run:
-        return Run(100.0 * self.problem.sign * (objective / self.best_known - 1.0) + 0.0, seconds)
+        gap = 100.0 * self.problem.sign * (objective / self.best_known - 1.0)
+        return Run(gap + 0.0, seconds)  # adding 0.0 turns -0.0 into 0.0
 
     def show(self, **runs: object) -> None:
-        print(f"{self.instance.name:<18}", *(f"{who} {run!s:<20}" for who, run in runs.items()), flush=True)
+        cells = [f"{who} {run!s:<20}" for who, run in runs.items()]
+        print(f"{self.instance.name:<18}", *cells, flush=True)
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,9 @@ class Collection:
         assert problem.read
         known = read_best_known(self.root / folder / "best-known.csv")
         for path in sorted((self.root / folder).glob(pattern)):
-            for instance in [] if path.stem in LEFT_OUT else problem.read(path, ReadOptions()):
+            if path.stem in LEFT_OUT:
+                continue
+            for instance in problem.read(path, ReadOptions()):
                 if instance.name not in known:
                     raise InputError(f"{folder}/best-known.csv has no value for {instance.name} in {path.name}.")
                 found.append(Case(problem, instance, known[instance.name]))

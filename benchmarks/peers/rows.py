@@ -41,7 +41,8 @@ def _ratio(what: str, mine: float, theirs: float) -> str:
 
 
 def tsp(data: Collection) -> Iterator[Line]:
-    cases, own_runs, peer_runs, timed_runs = data.cases("tsp", "tsplib", "*.tsp", range(1001)), [], [], []
+    cases = data.cases("tsp", "tsplib", "*.tsp", range(1001))
+    own_runs, peer_runs, timed_runs = [], [], []
     for case in cases:
         own_runs.append(_ours(case, None))
         peer_runs.append(case.scored(*rivals.lkh(case.instance.data)))
@@ -61,7 +62,7 @@ def tsp(data: Collection) -> Iterator[Line]:
     yield Line(work, len(cases), str(timed), f"LKH: {peer}", ratio, "gap ≤ 0.01%", timed.gap <= 0.01)
 
 
-def _solve_and_weigh(instance: Instance, time_limit: float) -> tuple[float, float, float]:
+def _solve_with_peak_memory(instance: Instance, time_limit: float) -> tuple[float, float, float]:
     """Adds this process's peak megabytes. `getrusage` would also count those of the process that started it."""
     objective, seconds = ours.solve(builtin("tsp"), instance, time_limit)
     (kibibytes,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
@@ -74,7 +75,7 @@ def tsp_large(data: Collection) -> Iterator[Line]:
     _ours(cases[0], 0.01)
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as worker:
         for case in cases:
-            objective, seconds, peak = worker.submit(_solve_and_weigh, case.instance, case.size / 500).result()
+            objective, seconds, peak = worker.submit(_solve_with_peak_memory, case.instance, case.size / 500).result()
             runs.append(case.scored(objective, seconds))
             case.show(ours=runs[-1], peak=f"{peak:.0f} MB")
     mine, work = _mean(runs), "TSPLIB above 1,000 nodes, n/500 s"
@@ -82,7 +83,7 @@ def tsp_large(data: Collection) -> Iterator[Line]:
     yield Line(work, len(cases), f"{mine}, {peak:.0f} MB", "optimal values", "-", "gap ≤ 0.7%, under 600 MB", met)
 
 
-def _duel(
+def _equal_time(
     work: str,
     cases: list[Case],
     seconds: float,
@@ -105,12 +106,14 @@ def _duel(
 def cvrp(data: Collection, limits: tuple[float, float] = (2, 3.5), share: float | None = 0.75) -> Iterator[Line]:
     for smallest, seconds in zip((100, 500), limits, strict=True):
         cases = data.cases("cvrp", "cvrplib", "X/*.vrp", range(smallest, smallest + 101))
-        yield _duel(f"CVRPLIB X, {smallest} to {smallest + 100} nodes", cases, seconds, "PyVRP", rivals.pyvrp, share)
+        yield _equal_time(
+            f"CVRPLIB X, {smallest} to {smallest + 100} nodes", cases, seconds, "PyVRP", rivals.pyvrp, share
+        )
 
 
 def mkp(data: Collection) -> Iterator[Line]:
     for name in ("mknapcb1", "mknapcb3"):
-        yield _duel(name, data.cases("mkp", "mkp", f"{name}.txt"), 0.6, "HiGHS", rivals.highs, 0.5)
+        yield _equal_time(name, data.cases("mkp", "mkp", f"{name}.txt"), 0.6, "HiGHS", rivals.highs, 0.5)
 
 
 def bpp(data: Collection) -> Iterator[Line]:

@@ -1,4 +1,4 @@
-"""Chat's way to the API: over loopback while the run has a server, and else to the same application in this process."""
+"""Chat's API client. It calls the run's server if there is one, and else the same application in this process."""
 
 import contextlib
 import json
@@ -32,16 +32,17 @@ class Client:
     async def send(self, line: str) -> str:
         """The reply to a line of chat. Files that it names are read here, and never by the server."""
         line = storable(line)
-        command = line.lower().split()[:1]
-        match _words(line) if command in (["/submit"], ["/template"]) else []:
-            case [_, *files] if command == ["/submit"]:
-                answer = await self.request("POST", "solvers", _submission(files))
-            case [_, name, file] if file != "reset":
-                answer = await self.request("PUT", f"templates/{quote(name, safe='')}", {"text": _read(file)})
-            case [_, _, _, _, *_]:
-                raise InputError("Write `/template NAME FILE`, with quotes around a path that has spaces.")
-            case _:
-                answer = await self.request("POST", "chat", {"text": line})
+        command = next(iter(line.lower().split()), "")
+        arguments = _words(line)[1:] if command in ("/submit", "/template") else []
+        if command == "/submit":
+            answer = await self.request("POST", "solvers", _submission(arguments))
+        elif command == "/template" and len(arguments) > 2:
+            raise InputError("Write `/template NAME FILE`, with quotes around a path that has spaces.")
+        elif command == "/template" and len(arguments) == 2 and arguments[1] != "reset":
+            name, file = arguments
+            answer = await self.request("PUT", f"templates/{quote(name, safe='')}", {"text": _read(file)})
+        else:
+            answer = await self.request("POST", "chat", {"text": line})
         return str(answer["reply"])
 
     async def request(self, method: str, path: str, body: Any = None) -> Any:

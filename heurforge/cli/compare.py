@@ -29,23 +29,45 @@ def compare(
     if plot and (plot.suffix.lower() != ".svg" or not plot.parent.is_dir()):
         raise InputError(f"--plot needs a name that ends in .svg, in a folder that exists; not {plot}.")
     report = run_async(compare_solvers(run, (a, b), seed=seed, notify=warn, sandbox=sandbox, workers=workers))
-    emit(report) if json else say(_text(report))
+    if json:
+        emit(report)
+    else:
+        say(_text(report))
     if plot:
         plot.write_text(curves.plot(report), "utf-8")
 
 
 def _text(report: dict[str, Any]) -> str:
+    solvers, references = report["solvers"], " and ".join(report["references"])
+    lines = [f"A is {solvers['a']}, B is {solvers['b']}.", ""]
+    lines += [_groups_table(report), "", _convergence_table(report["convergence"]), ""]
+    for side in ("a", "b"):
+        if failed := report[side]["failed"]:
+            lines.append(f"{side.upper()} failed {failed} runs.")
+    lines.append(f"{VERDICTS[report['verdict']]} ({references} references).")
+    return "\n".join(lines)
+
+
+def _groups_table(report: dict[str, Any]) -> str:
     rows = [["group", "runs", "gap A", "gap B", "B - A (95% interval)", "s A", "s B", "B - A (95% interval)", "B is"]]
-    for name, part in [*report["groups"].items(), ("all", report)]:
-        row = [name, str(part["runs"])]
-        for measure, form in (("gap", ".3%"), ("seconds", ".3f")):
-            mean, low, high = (part["difference"][measure][key] for key in ("mean", "low", "high"))
-            interval = "" if low is None else f" ({low:+{form}}, {high:+{form}})"
-            row += [f"{part['a'][measure]:{form}}", f"{part['b'][measure]:{form}}", f"{mean:+{form}}{interval}"]
-        rows.append([*row, part["verdict"]])
-    curves = report["convergence"]
-    course = [["mean gap after", *(f"{seconds:.2g} s" for seconds in curves["seconds"][::8])]]
-    course += [[side.upper(), *(f"{gap:.3%}" for gap in curves[side][::8])] for side in "ab"]
-    lines = [f"A is {report['solvers']['a']}, B is {report['solvers']['b']}.", "", table(rows), "", table(course), ""]
-    lines += [f"{side.upper()} failed {report[side]['failed']} runs." for side in "ab" if report[side]["failed"]]
-    return "\n".join([*lines, f"{VERDICTS[report['verdict']]} ({' and '.join(report['references'])} references)."])
+    for name, part in (report["groups"] | {"all": report}).items():
+        gaps, seconds = _cells(part, "gap", ".3%"), _cells(part, "seconds", ".3f")
+        rows.append([name, str(part["runs"]), *gaps, *seconds, part["verdict"]])
+    return table(rows)
+
+
+def _cells(part: dict[str, Any], measure: str, form: str) -> list[str]:
+    """A's mean, B's mean, and their difference with its interval."""
+    difference = part["difference"][measure]
+    text = f"{difference['mean']:+{form}}"
+    if difference["low"] is not None:
+        text += f" ({difference['low']:+{form}}, {difference['high']:+{form}})"
+    return [f"{part['a'][measure]:{form}}", f"{part['b'][measure]:{form}}", text]
+
+
+def _convergence_table(curves: dict[str, list[float]]) -> str:
+    """Every eighth point of the two curves."""
+    rows = [["mean gap after"] + [f"{seconds:.2g} s" for seconds in curves["seconds"][::8]]]
+    for side in ("a", "b"):
+        rows.append([side.upper()] + [f"{gap:.3%}" for gap in curves[side][::8]])
+    return table(rows)

@@ -70,7 +70,10 @@ class Repl:
         task = asyncio.create_task(self._send(text))
         asyncio.get_running_loop().add_signal_handler(signal.SIGINT, task.cancel)
         await asyncio.wait([task])
-        self._show("Interrupted.", "dim") if task.cancelled() else task.result()
+        if task.cancelled():
+            self._show("Interrupted.", "dim")
+        else:
+            task.result()  # raises what the task raised
 
     async def _send(self, text: str) -> None:
         async with self._sending:
@@ -89,9 +92,10 @@ class Repl:
                 events = await self._client.request("GET", f"events?after={last}")
                 async with self._sending:
                     for event in events:
-                        last, echoed = event["id"], [text for text in self._replies if text.startswith(event["text"])]
-                        if echoed:
-                            self._replies.remove(echoed[0])
+                        last = event["id"]
+                        shown_as_reply = [text for text in self._replies if text.startswith(event["text"])]
+                        if shown_as_reply:
+                            self._replies.remove(shown_as_reply[0])
                         elif event["kind"] != "question":
                             self._console.print(line(event))
             await asyncio.sleep(POLL_SECONDS)

@@ -7,7 +7,7 @@ import typer
 from heurforge.cli.common import Run, say
 from heurforge.errors import InputError
 
-PATIENCE = 90
+WAIT_SECONDS = 90
 
 
 def stop(
@@ -17,7 +17,7 @@ def stop(
     from heurforge.daemon.lock import end_holder
     from heurforge.store.store import FILENAME
 
-    if pid := end_holder(run, PATIENCE, force=force):
+    if pid := end_holder(run, WAIT_SECONDS, force=force):
         say(f"Process {pid} has stopped. The same `heurforge evolve` command resumes the run.")
     elif (run / FILENAME).is_file():
         say(f"No daemon is working on {run}.")

@@ -45,7 +45,10 @@ def study(
             warn(f"{names[text]}, seed {seed}")
             _evolve([problem, "--run", str(runs[text][seed]), "--seed", str(seed), *words])
     rows = run_async(summarise(runs))
-    emit(rows) if json else say(study_text(rows))
+    if json:
+        emit(rows)
+    else:
+        say(study_text(rows))
 
 
 def _split(text: str) -> list[str]:
@@ -72,7 +75,8 @@ def study_text(rows: list[dict[str, Any]]) -> str:
 
     lines = [["variant", "model", "test gap", "worst tenth", "seconds", "seconds of evaluation", "tokens"]]
     for row in rows:
-        lines.append([row["variant"] or "default", row["model"], *(cell(row[n], form) for n, form in FORMS.items())])
+        figures = [cell(row[name], form) for name, form in FORMS.items()]
+        lines.append([row["variant"] or "default", row["model"], *figures])
     if rows[0]["runs"] == 1:
         return f"{table(lines)}\n\nOne seed gives no intervals, so a difference may be chance. Raise --seeds."
     return f"{table(lines)}\n\nMeans over {rows[0]['runs']} seeds, with 95% intervals."
