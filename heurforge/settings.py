@@ -1,6 +1,7 @@
 """A run's settings: their defaults, their limits, and which of them a resumed run keeps."""
 
 import enum
+import json
 import math
 from collections.abc import Mapping
 from numbers import Real
@@ -18,7 +19,7 @@ from pydantic import (
 
 from heurforge.errors import InputError
 
-OFFLINE, INBOX = "offline", "inbox"
+OFFLINE, INBOX, COMMAND = "offline", "inbox", "command"
 PRESETS: dict[str, dict[str, Any]] = {
     "quick": {"groups": 4, "blocks": 6, "evaluations": 40, "reference_effort": 0.4},
     "wide": {"groups": 4, "blocks": 6, "evaluations": 100, "reference_effort": 0.8},
@@ -75,10 +76,19 @@ def _ablations(names: list[str]) -> list[str]:
     return sorted(set(names))
 
 
+def _json_object(value: Any) -> Any:
+    try:
+        if isinstance(value, dict):
+            return json.loads(json.dumps(value, allow_nan=False))
+    except (TypeError, ValueError):
+        pass
+    raise ValueError("must be a JSON object, with finite numbers")
+
+
 def _prices(prices: dict[str, list[float]]) -> dict[str, list[float]]:
     for model, price in prices.items():
-        if len(price) != 2 or not all(0 <= part < math.inf for part in price):
-            raise ValueError(f"for {model} needs two numbers from 0 up: MODEL=IN,OUT")
+        if len(price) not in (2, 3) or not all(0 <= part < math.inf for part in price):
+            raise ValueError(f"for {model} needs two numbers from 0 up, or three: MODEL=IN,OUT or MODEL=IN,OUT,CACHED")
     return prices
 
 
@@ -114,12 +124,21 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     capacity: Annotated[PositiveAmount | None, FIXED] = None
 
     model: str = OFFLINE
+    other_models: list[str] = []
+    """Those that share the work with `model`."""
     agent_models: dict[str, str] = {}
+    model_command: Annotated[str | None, TRANSIENT] = None
+    model_urls: Annotated[dict[str, str], TRANSIENT] = {}
+    model_keys: Annotated[dict[str, str], TRANSIENT] = {}
+    """The name of the environment variable that holds the key, by model."""
+    model_timeout: PositiveAmount | None = None
+    reasoning_effort: str | None = None
+    extra_fields: Annotated[dict[str, Any], BeforeValidator(_json_object), TRANSIENT] = {}
     base_url: Annotated[str | None, TRANSIENT] = None
     temperature: Amount | None = None
     max_reply_tokens: PositiveCount | None = None
     prices: Annotated[dict[str, list[float]], AfterValidator(_prices)] = {}
-    """Money per million tokens, in and out, by model."""
+    """Money per million tokens, by model: in, out and perhaps cached."""
     repairs: Count = 2
 
     evaluations: Count | None = None
@@ -143,6 +162,8 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
             raise InputError(_explain(error.errors()[0])) from None
         if not all(model.strip() for model in settings.models):
             raise InputError("--model needs a name: offline, inbox, or a model that the endpoint serves.")
+        if settings.other_models and OFFLINE in (settings.model, *settings.other_models):
+            raise InputError("--model offline cannot share work with a model. Give it to one agent with --agent-model.")
         unpriced = sorted(settings.models - {OFFLINE} - settings.prices.keys())
         if settings.max_cost is not None and unpriced:
             raise InputError(
@@ -177,14 +198,24 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
 
     @property
     def models(self) -> set[str]:
-        return {self.model, *self.agent_models.values()}
+        return {self.model, *self.other_models, *self.agent_models.values()}
 
     def model_of(self, agent: str) -> str:
+        """The first of `models_of`."""
         return self.agent_models.get(agent, self.model)
+
+    def models_of(self, agent: str) -> list[str]:
+        return [self.agent_models[agent]] if agent in self.agent_models else [self.model, *self.other_models]
 
 
 def flag(name: str) -> str:
-    singular = {"agent_models": "agent_model", "prices": "price"}
+    singular = {
+        "agent_models": "agent_model",
+        "prices": "price",
+        "other_models": "model",
+        "model_urls": "model_url",
+        "model_keys": "model_key",
+    }
     return "--" + singular.get(name, name).replace("_", "-")
 
 
@@ -207,13 +238,34 @@ def resolve(given: dict[str, Any], stored: dict[str, Any] | None) -> Settings:
         base = Settings.from_stored(stored).stored()
     if given.get("forever"):
         base["evaluations"] = None
-    settings = Settings(**base | given)
+    values = base | given | _chosen_models(given, base)
+    if isinstance(given.get("prices"), dict):
+        values["prices"] = base.get("prices", {}) | given["prices"]
+    settings = Settings(**values)
+    for name in ("model_urls", "model_keys"):
+        if getattr(settings, name).keys() - settings.models:  # not quoted, since a slip may have put a secret there
+            raise InputError(f"{flag(name)} names a model that is not among {', '.join(sorted(settings.models))}.")
     if stored is not None:
         _refuse_changes(base, settings)
     limits_spending = settings.models != {OFFLINE} and (settings.max_tokens or settings.max_cost)
     if settings.evaluations is None and settings.max_hours is None and not limits_spending and not settings.forever:
         raise InputError("No budget would end this run. Add --evaluations N or --max-hours H, or pass --forever.")
     return settings
+
+
+def _chosen_models(given: Mapping[str, Any], base: Mapping[str, Any]) -> dict[str, Any]:
+    """`model` may be a list. A command that no model's name stands for joins those given, or replaces those stored."""
+    names = given.get("model", [])
+    names = list(names) if isinstance(names, list | tuple) else [names]
+    current = names or [base.get("model"), *base.get("other_models", [])]
+    by_agent = given.get("agent_models", base.get("agent_models", {}))
+    named = COMMAND in current or (isinstance(by_agent, dict) and COMMAND in by_agent.values())
+    if given.get("model_command") is not None and not named:
+        names.append(COMMAND)
+    if not names:
+        return {}
+    first, *others = [name for index, name in enumerate(names) if name not in names[:index]]
+    return {"model": first, "other_models": others}
 
 
 def _refuse_changes(stored: Mapping[str, Any], settings: Settings) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from heurforge.agents.proposing.author import AUTHOR
 from heurforge.agents.registry import STRATEGIES, strategy_named
 from heurforge.errors import InputError
-from heurforge.settings import BY_STRATEGY, INBOX, OFFLINE, Settings, flag
+from heurforge.settings import BY_STRATEGY, COMMAND, INBOX, OFFLINE, Settings, flag
 
 
 def check_names(settings: Settings) -> None:
@@ -22,8 +22,11 @@ def idle_settings(settings: Settings, given: Collection[str]) -> list[str]:
     read = strategy_named(settings.strategy).reads(settings)
     unread = [name for name in Settings.having(BY_STRATEGY) if name not in read]
     reasons = dict.fromkeys(unread, f"with these settings, the strategy {settings.strategy} does not read it")
+    if settings.models <= {OFFLINE, INBOX, COMMAND}:
+        for_endpoints = ("base_url", "model_urls", "model_keys", "temperature", "reasoning_effort", "extra_fields")
+        reasons |= dict.fromkeys(for_endpoints, "no agent calls an endpoint")
     if settings.models <= {OFFLINE, INBOX}:
-        reasons |= dict.fromkeys(("base_url", "temperature", "max_reply_tokens"), "no agent calls an endpoint")
+        reasons |= dict.fromkeys(("max_reply_tokens", "model_timeout"), "no agent calls an endpoint")
     if settings.models == {OFFLINE}:
         reasons["repairs"] = "offline mode makes no repairs"
     if not settings.instances:

@@ -62,9 +62,12 @@ class Client:
 
     def _in_process(self) -> httpx.AsyncClient:
         if self._local is None:
+            from heurforge.settings import OFFLINE, Settings
             from heurforge.web.api.app import create_app
 
-            app = create_app(self.store, IN_PROCESS.token, self.base_url, self.model)
+            app = create_app(
+                self.store, IN_PROCESS.token, Settings(base_url=self.base_url, model=self.model or OFFLINE)
+            )
             self._local = httpx.AsyncClient(transport=httpx.ASGITransport(app), trust_env=False)
         return self._local
 

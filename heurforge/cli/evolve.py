@@ -9,9 +9,19 @@ from typer import Option
 from heurforge.agents.registry import STRATEGIES
 from heurforge.cli.common import Capacity, Json, Run, Scheduler, Workers, emit, run_async, say, warn
 from heurforge.cli.detach import Background
+from heurforge.cli.model_flags import (
+    BaseUrl,
+    ExtraFields,
+    ModelCommand,
+    ModelKeys,
+    Models,
+    ModelTimeout,
+    ModelUrls,
+    ReasoningEffort,
+    as_settings,
+)
 from heurforge.cli.status import status, summary
 from heurforge.daemon.lock import LOG
-from heurforge.errors import InputError
 
 Text = str | None
 Count = int | None
@@ -37,12 +47,21 @@ def evolve(
     exact_distances: Annotated[bool | None, Option("--exact-distances", help="Do not round distances.")] = None,
     capacity: Capacity = None,
     seed: Annotated[Count, Option(help="Seeds instances, batches and offline proposals.")] = None,
-    model: Annotated[Text, Option(help="offline (default), inbox, or a model's name.")] = None,
+    model: Models = None,
+    model_command: ModelCommand = None,
     agent_model: Annotated[list[str] | None, Option(metavar="AGENT=MODEL", help="Another model for one agent.")] = None,
-    base_url: Annotated[Text, Option(metavar="URL", help="The endpoint; its key is in OPENAI_API_KEY.")] = None,
+    base_url: BaseUrl = None,
+    model_url: ModelUrls = None,
+    model_key: ModelKeys = None,
+    reasoning_effort: ReasoningEffort = None,
+    extra_fields: ExtraFields = None,
+    model_timeout: ModelTimeout = None,
     temperature: Annotated[Number, Option(help="Sent only if given, or under the paper preset.")] = None,
     max_reply_tokens: Annotated[Count, Option(help="A cap on each reply.")] = None,
-    price: Annotated[list[str] | None, Option(metavar="MODEL=IN,OUT", help="Money per million tokens.")] = None,
+    price: Annotated[
+        list[str] | None,
+        Option(metavar="MODEL=IN,OUT", help="Money per million tokens; a third number prices cached input."),
+    ] = None,
     repairs: Annotated[Count, Option(help="How often a failing candidate goes back to the model; 2.")] = None,
     evaluations: Annotated[Count, Option(help="A budget, like the next three, over the whole run.")] = None,
     max_tokens: Annotated[Count, Option(help="Tokens in and out.")] = None,
@@ -117,19 +136,4 @@ def _settings(flags: dict[str, Any]) -> dict[str, Any]:
     }
     for name in ("problem", "run", "json", "detach"):
         del given[name]
-    if "agent_model" in given:
-        given["agent_models"] = dict(_pair(text, "--agent-model", "AGENT=MODEL") for text in given.pop("agent_model"))
-    if "price" in given:
-        pairs = [_pair(text, "--price", "MODEL=IN,OUT") for text in given.pop("price")]
-        try:
-            given["prices"] = {model: [float(part) for part in parts.split(",")] for model, parts in pairs}
-        except ValueError:
-            raise InputError("--price takes MODEL=IN,OUT, such as small=0.25,2.") from None
-    return given
-
-
-def _pair(text: str, flag: str, form: str) -> tuple[str, str]:
-    name, _, value = text.partition("=")
-    if not name or not value:
-        raise InputError(f"{flag} takes {form}, not {text!r}.")
-    return name, value
+    return as_settings(given)

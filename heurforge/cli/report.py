@@ -1,5 +1,6 @@
 """heurforge report"""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,10 @@ from heurforge.errors import InputError
 
 def report(
     run: Run,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="report.html in the run by default.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="report.html in the run by default, or here if the run is read-only."),
+    ] = None,
     details: Annotated[
         int, typer.Option(min=0, max=10**9, help="How many candidates get their diff, prompts and curves.")
     ] = 200,
@@ -20,7 +24,7 @@ def report(
     from heurforge.store.store import open_store
     from heurforge.web.dashboard.report import report as build
 
-    path = out or run / "report.html"
+    path = out or (run / "report.html" if os.access(run, os.W_OK) else Path(f"{run.resolve().name}-report.html"))
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out must name an .html file, not {path}.")
 

@@ -35,6 +35,8 @@ def summary(state: dict[str, Any]) -> str:
     if state["tokens"]:
         cost = "no price is known" if state["cost"] is None else f"cost {state['cost']:.4g}"
         lines.append(f"{state['tokens']:,} tokens{' (estimated)' * state['tokens_estimated']}; {cost}.")
+    if len(state["models"]) > 1:
+        lines += ["", _models_table(state["models"]), ""]
     if state["inbox"]:
         lines.append(f"{state['inbox']} prompts wait: see `heurforge inbox next`.")
     if state["best"]:
@@ -56,3 +58,12 @@ def summary(state: dict[str, Any]) -> str:
         if extra and extra.key in test:
             lines += ["", table(extra.table(test[extra.key]))]
     return "\n".join(lines)
+
+
+def _models_table(models: list[dict[str, Any]]) -> str:
+    rows = [["model", "tokens", "cost", "candidates", "accepted", "gain"]]
+    for row in models:
+        tokens = f"{row['tokens_in'] + row['tokens_out']:,}"
+        cost = "unknown" if row["cost"] is None else f"{row['cost']:.4g}"
+        rows.append([row["model"], tokens, cost, str(row["candidates"]), str(row["accepted"]), f"{row['gain']:.3%}"])
+    return table(rows)

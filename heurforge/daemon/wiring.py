@@ -9,35 +9,29 @@ from heurforge.agents.proposing.briefing import Briefing
 from heurforge.agents.proposing.budget import Budget
 from heurforge.agents.proposing.model_client import ModelClient
 from heurforge.agents.proposing.proposer import Proposer
+from heurforge.agents.proposing.spending import Spending
 from heurforge.daemon.monitor import Monitor
 from heurforge.daemon.setup import prepare, reference_solver
 from heurforge.daemon.state import Live
 from heurforge.evaluation.evaluator import Evaluator
+from heurforge.llm.sources import open_sources
 from heurforge.problems.base import Problem
 from heurforge.sandbox.executors import open_executor
-from heurforge.settings import INBOX, OFFLINE, Settings
+from heurforge.settings import OFFLINE, Settings
 from heurforge.store.store import Store
 
 
 @contextlib.asynccontextmanager
 async def open_context(store: Store, problem: Problem, settings: Settings, monitor: Monitor) -> AsyncIterator[Context]:
     async with contextlib.AsyncExitStack() as stack:
-        endpoint = None
-        if settings.models - {OFFLINE, INBOX}:
-            from heurforge.llm.endpoint import Endpoint
-
-            endpoint = Endpoint(
-                settings.base_url,
-                notify=functools.partial(store.events.add, "warning"),
-                temperature=settings.temperature,
-                max_reply_tokens=settings.max_reply_tokens,
-                patient=any(row["model"] != INBOX for row in await store.prompts.spend()),
-            )
-            stack.push_async_callback(endpoint.close)
+        notify, answered = functools.partial(store.events.add, "warning"), await store.prompts.models_answered()
+        sources = await stack.enter_async_context(open_sources(settings, settings.models, notify, answered))
+        spending = Spending(store, settings)
+        await spending.resume()
         await prepare(store, problem, settings)
-        if endpoint:
-            for model in sorted(settings.models - {OFFLINE, INBOX}):
-                await endpoint.check(model, spent=functools.partial(store.prompts.charge, model))
+        for model, source in sources.items():
+            if not await spending.exhausted():
+                await spending.add(model, await source.check(model))
         executor = await stack.enter_async_context(
             open_executor(
                 problem,
@@ -62,6 +56,6 @@ async def open_context(store: Store, problem: Problem, settings: Settings, monit
         )
         budget = Budget(store, settings, (await store.load("live", Live)).seconds, monitor.gate)
         briefing = Briefing(store, problem, settings, rows)
-        model_client = ModelClient(briefing, budget, endpoint)
+        model_client = ModelClient(briefing, budget, sources)
         proposer = Proposer(briefing, budget, model_client)
         yield Context(settings, problem, store, evaluator, budget, briefing, model_client, proposer)

@@ -1,1 +1,1 @@
-"""The endpoint client and reply parsing."""
+"""Model sources (a server, or a command) and reply parsing."""

@@ -18,6 +18,8 @@ class Backoff:
     longest_retry_after: float = 3600
     first_contact: float = 4
     """How long to keep trying a server that has never answered."""
+    instant: float = 1
+    """A connection that closes sooner than this, without a word, reached no model: a tunnel's far end is down."""
 
     def delay(self, failures: int) -> float:
         return min(self.first * 2.0 ** min(failures, 30), self.longest) * random.uniform(0.75, 1)
@@ -31,6 +33,10 @@ class Outage:
         self._waiting: set[object] = set()
         self._began: float | None = None
         self._not_before = 0.0
+
+    @property
+    def ongoing(self) -> bool:
+        return bool(self._waiting)
 
     async def admit(self) -> None:
         """Holds a request, a new one too, until the server's `Retry-After` has passed."""

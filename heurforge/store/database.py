@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import sqlite3
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from pathlib import Path
@@ -26,16 +27,21 @@ class Database:
         self.path, self._connection, self._lock = path, connection, asyncio.Lock()
         self.on_full: Callable[[str], None] | None = None
         """If set, a write that finds the disk full says so here and waits for room, instead of failing."""
+        self.read_only = False
 
     @classmethod
     async def open(cls, path: Path) -> "Database":
+        """One that cannot be written is opened for reading. If its format is old, a copy in memory is migrated."""
+        read_only = path.exists() and not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
         with _explained(path):
-            database = cls(path, await aiosqlite.connect(path, isolation_level=None, timeout=30))
+            connection = await (_connect_to_read(path) if read_only else _connect(path))
+            database = cls(path, connection)
             try:
-                await database._migrate()
+                await database._migrate(read_only)
             except BaseException:
                 await database.close()
                 raise
+        database.read_only = read_only
         return database
 
     async def close(self) -> None:
@@ -69,6 +75,8 @@ class Database:
 
     async def _commit(self, writes: Sequence[Write]) -> None:
         """A cancelled caller does not cut it short."""
+        if self.read_only:
+            raise StoreError(f"The run in {self.path.parent} is read-only. To change it, work on a copy of the folder.")
         warned = False
         with _explained(self.path):
             while True:
@@ -101,13 +109,19 @@ class Database:
         cursor = await self._connection.execute(write.sql, write.values)
         write.rows_changed, write.inserted_id = cursor.rowcount, cursor.lastrowid or 0
 
-    async def _migrate(self) -> None:
-        self._connection.row_factory = sqlite3.Row
+    async def _migrate(self, read_only: bool) -> None:
         version = await self.value("PRAGMA user_version")
         if version > len(MIGRATIONS):
             raise StoreError(f"{self.path} has format {version}, from a newer heurforge. Upgrade heurforge to open it.")
-        for pragma in ("journal_mode = WAL", "foreign_keys = ON", "synchronous = FULL"):
-            await self.read(f"PRAGMA {pragma}")
+        if not read_only:
+            for pragma in ("journal_mode = WAL", "foreign_keys = ON", "synchronous = FULL"):
+                await self.read(f"PRAGMA {pragma}")
+        elif version < len(MIGRATIONS):
+            original, self._connection = self._connection, await _connect(":memory:")
+            try:
+                await original.backup(self._connection)
+            finally:
+                await original.close()
         for number, script in enumerate(MIGRATIONS[version:], version + 1):
             try:
                 await self._connection.executescript(f"BEGIN IMMEDIATE;{script};PRAGMA user_version = {number};COMMIT")
@@ -115,6 +129,24 @@ class Database:
                 await self._connection.rollback()
                 if await self.value("PRAGMA user_version") < number:  # else another process got there first
                     raise
+
+
+async def _connect(target: Path | str, *, uri: bool = False) -> aiosqlite.Connection:
+    connection = await aiosqlite.connect(target, isolation_level=None, timeout=30, uri=uri)
+    connection.row_factory = sqlite3.Row
+    return connection
+
+
+async def _connect_to_read(path: Path) -> aiosqlite.Connection:
+    """SQLite would create its log and the log's index even to read, so what it needs depends on which are there."""
+    uri = f"{path.absolute().as_uri()}?mode=ro"
+    if not Path(f"{path}-wal").exists():
+        return await _connect(f"{uri}&immutable=1", uri=True)
+    if Path(f"{path}-shm").exists():  # a daemon that may write here is at work, or was killed
+        return await _connect(uri, uri=True)
+    connection = await _connect(f"{uri}&vfs=unix-none", uri=True)
+    await connection.execute_fetchall("PRAGMA locking_mode = EXCLUSIVE")  # which keeps the index in memory
+    return connection
 
 
 @contextlib.contextmanager

@@ -1,13 +1,12 @@
-"""Prompts, replies and tokens spent. The unanswered prompts of the model `inbox` are the inbox."""
+"""Prompts and their replies."""
 
 import json
 import time
 from dataclasses import dataclass
 from typing import Any
 
-from heurforge.errors import InputError
 from heurforge.llm.types import Reply
-from heurforge.store.database import Database, Row
+from heurforge.store.database import Database
 
 
 @dataclass(frozen=True)
@@ -23,6 +22,22 @@ class Prompt:
     truncated: bool
     asked: float
     answered: float | None
+    claimed_until: float
+
+    @property
+    def claimed(self) -> bool:
+        return self.claimed_until > time.time()
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """A decided candidate, with the model that was last asked for it, and what its requests used."""
+
+    model: str
+    status: str
+    summary: dict[str, Any]
+    tokens: float
+    cost: float | None
 
 
 class Prompts:
@@ -40,44 +55,38 @@ class Prompts:
         async with self._db.transaction() as tx:
             tx.execute("DELETE FROM prompts WHERE candidate = ? AND attempt = ? AND reply IS NULL", candidate, attempt)
             tx.execute(insert, candidate, attempt, agent, model, text, json.dumps(guidance), time.time())
-        return (await self._select("candidate = ? AND attempt = ?", candidate, attempt))[0]
+        return (await self.select("candidate = ? AND attempt = ?", candidate, attempt))[0]
 
     async def answer(self, id_: int, reply: Reply) -> None:
-        """Stores a reply together with its tokens. A prompt takes only one."""
         update = "UPDATE prompts SET reply = ?, truncated = ?, answered = ? WHERE id = ? AND reply IS NULL"
-        charge = f"INSERT INTO spend SELECT model, ?, ?, ? FROM prompts WHERE id = ? AND changes() {_ADD}"
-        async with self._db.transaction() as tx:
-            answered = tx.execute(update, reply.text, reply.truncated, time.time(), id_)
-            tx.execute(charge, reply.tokens_in, reply.tokens_out, reply.estimated, id_)
-        if not answered.rows_changed:
-            raise InputError(f"Prompt {id_} is not waiting for an answer. `heurforge inbox next` shows one that is.")
+        await self._db.write(update, reply.text, reply.truncated, time.time(), id_)
 
-    async def charge(self, model: str, tokens_in: int, tokens_out: int, *, estimated: bool = False) -> None:
-        """Counts tokens that no stored reply accounts for."""
-        await self._db.write(f"INSERT INTO spend VALUES (?, ?, ?, ?) {_ADD}", model, tokens_in, tokens_out, estimated)
+    async def contributions(self, limit: int = -1) -> list[Contribution]:
+        """The latest first."""
+        charged = "FROM charges WHERE candidate = c.id AND tokens_in > 0"
+        rows = await self._db.read(
+            "SELECT (SELECT model FROM prompts WHERE candidate = c.id ORDER BY attempt DESC LIMIT 1) AS model, "
+            f"status, summary, (SELECT total(tokens_in + tokens_out) {charged}) AS tokens, "
+            f"(SELECT CASE WHEN count(cost) = count(*) THEN total(cost) END {charged}) AS cost "
+            "FROM candidates c WHERE status != 'pending' AND id IN (SELECT candidate FROM prompts) "
+            "ORDER BY id DESC LIMIT ?",
+            limit,
+        )
+        return [Contribution(**row | {"summary": json.loads(row["summary"])}) for row in rows]
 
-    async def spend(self) -> list[Row]:
-        return await self._db.read("SELECT * FROM spend ORDER BY model")
+    async def models_answered(self) -> set[str]:
+        """Those that have given a reply."""
+        return {row["model"] for row in await self._db.read("SELECT DISTINCT model FROM prompts WHERE answered")}
 
     async def any_answered(self) -> bool:
         return bool(await self._db.value("SELECT 1 FROM prompts WHERE reply IS NOT NULL LIMIT 1"))
 
     async def get(self, id_: int) -> Prompt | None:
-        return next(iter(await self._select("id = ?", id_)), None)
+        return next(iter(await self.select("id = ?", id_)), None)
 
     async def of(self, candidate: int) -> list[Prompt]:
-        return await self._select("candidate = ? ORDER BY attempt", candidate)
+        return await self.select("candidate = ? ORDER BY attempt", candidate)
 
-    async def waiting(self) -> list[Prompt]:
-        pending = "(SELECT status FROM candidates c WHERE c.id = candidate) = 'pending'"
-        return await self._select(f"reply IS NULL AND model = 'inbox' AND {pending} ORDER BY id")
-
-    async def _select(self, where: str, *values: Any) -> list[Prompt]:
+    async def select(self, where: str, *values: Any) -> list[Prompt]:
         rows = await self._db.read(f"SELECT * FROM prompts WHERE {where}", *values)
         return [Prompt(**row | {"guidance": json.loads(row["guidance"])}) for row in rows]
-
-
-_ADD = (
-    "ON CONFLICT (model) DO UPDATE SET tokens_in = tokens_in + excluded.tokens_in, "
-    "tokens_out = tokens_out + excluded.tokens_out, estimated = max(estimated, excluded.estimated)"
-)

@@ -55,4 +55,21 @@ MIGRATIONS = [
     CREATE TABLE templates (name TEXT PRIMARY KEY, text TEXT NOT NULL);
     CREATE TABLE events (id INTEGER PRIMARY KEY, time REAL NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL);
     """,
+    """
+    CREATE TABLE charges (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, model TEXT NOT NULL, candidate INTEGER,
+        tokens_in INTEGER NOT NULL DEFAULT 0, tokens_out INTEGER NOT NULL DEFAULT 0,
+        tokens_cached INTEGER NOT NULL DEFAULT 0, estimated INTEGER NOT NULL DEFAULT 0, cost REAL,
+        most_tokens INTEGER NOT NULL DEFAULT 0, most_cost REAL, open_until REAL NOT NULL DEFAULT 0
+    );
+    CREATE INDEX charges_by_candidate ON charges (candidate);
+    INSERT INTO charges (model, tokens_in, tokens_out, estimated, cost)
+        SELECT model, tokens_in, tokens_out, estimated, (
+            SELECT tokens_in / 1e6 * json_extract(price.value, '$[0]')
+                + tokens_out / 1e6 * json_extract(price.value, '$[1]')
+            FROM meta, json_each(meta.value, '$.prices') AS price WHERE meta.key = 'settings' AND price.key = model
+        ) FROM spend;
+    DROP TABLE spend;
+    ALTER TABLE prompts ADD COLUMN claimed_until REAL NOT NULL DEFAULT 0;
+    """,
 ]

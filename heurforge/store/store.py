@@ -10,7 +10,9 @@ from heurforge.errors import InputError
 from heurforge.solvers.library import Entry, Library
 from heurforge.solvers.router import Router
 from heurforge.store.candidates import Candidates, Lineages
+from heurforge.store.charges import Charges
 from heurforge.store.database import Database
+from heurforge.store.inbox import Inbox
 from heurforge.store.instances import Instances
 from heurforge.store.prompts import Prompts
 from heurforge.store.runs import Runs
@@ -35,6 +37,8 @@ class Store:
         self.candidates = Candidates(database)
         self.lineages = Lineages(database)
         self.prompts = Prompts(database)
+        self.charges = Charges(database)
+        self.inbox = Inbox(database)
         self.steering = Steering(database)
         self.events = Events(database)
 

@@ -22,8 +22,8 @@ TOO_LONG = error(400, "This model's maximum context length is 4096 tokens")
 @pytest.fixture
 async def play(tmp_path, monkeypatch):
     """Runs one evaluation against these responses. Returns the status, with the requests and events in it."""
-    backoff = Backoff(first=0.01, longest=0.02, first_contact=0.1)
-    monkeypatch.setattr(endpoint, "Endpoint", functools.partial(endpoint.Endpoint, backoff=backoff, timeout=2))
+    backoff = Backoff(first=0.01, longest=0.02, first_contact=0.1, instant=60)
+    monkeypatch.setattr(endpoint, "Endpoint", functools.partial(endpoint.Endpoint, backoff=backoff))
 
     async def play(*responses, **settings):
         events = []
@@ -50,7 +50,7 @@ async def test_an_outage_of_every_kind_is_waited_out(play):
         Response(drop=True),
         Response(trickle=True),
     ]
-    state = await play(*faults, *[error(503, "Down")] * 30, GOOD)
+    state = await play(*faults, *[error(503, "Down")] * 30, GOOD, model_timeout=2)
     assert len(state["requests"]) == 37 and evaluated_only_the_good_reply(play.run)
     assert state["said"].count("is unavailable") == state["said"].count("is back after") == 1
 
@@ -58,7 +58,7 @@ async def test_an_outage_of_every_kind_is_waited_out(play):
 async def test_rejected_parameters_are_renamed_or_dropped_once(play):
     rejections = [error(400, f"Unsupported parameter: '{name}'") for name in ("max_tokens", "temperature")]
     state = await play(*rejections, GOOD, temperature=0.7, max_reply_tokens=5000)
-    assert state["requests"][-1].keys() == {"model", "messages", "max_completion_tokens"}
+    assert state["requests"][-1].keys() == {"model", "messages", "max_completion_tokens", "stream", "stream_options"}
     assert state["said"].count("m rejected") == 2 and evaluated_only_the_good_reply(play.run)
 
 

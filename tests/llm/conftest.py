@@ -4,28 +4,10 @@ import socket
 
 import pytest
 
+from heurforge.llm.address import Address
 from heurforge.llm.endpoint import Endpoint
-from heurforge.llm.outage import Backoff
+from tests.support.caller import Caller
 from tests.support.endpoint import ScriptedEndpoint, in_turn
-
-QUICK = Backoff(first=0.002, longest=0.01, first_contact=0.05)
-
-
-class Caller:
-    """An Endpoint, with all that it notified and billed."""
-
-    def __init__(self, url, **options):
-        self.notices, self.bills = [], []
-        self.endpoint = Endpoint(url, notify=self.notify, **{"backoff": QUICK, **options})
-
-    async def notify(self, text):
-        self.notices.append(text)
-
-    async def spent(self, *tokens):
-        self.bills.append(tokens)
-
-    async def ask(self, prompt="thirty characters of a prompt.", model="m"):
-        return await self.endpoint.ask(model, [{"role": "user", "content": prompt}], spent=self.spent)
 
 
 @pytest.fixture(autouse=True)
@@ -41,8 +23,8 @@ async def connect():
     async with contextlib.AsyncExitStack() as stack:
 
         def connect(url, **options):
-            caller = Caller(url, **options)
-            stack.push_async_callback(caller.endpoint.close)
+            caller = Caller(Endpoint, Address(url), **options)
+            stack.push_async_callback(caller.source.close)
             return caller
 
         yield connect

@@ -1,23 +1,25 @@
 """What is sent, and what comes of each kind of answer. Real HTTP through the real SDK."""
 
 import asyncio
+import contextlib
 import math
 import threading
 
 import pytest
 
 from heurforge.errors import InputError
-from heurforge.llm.completions import MAX_TEXT
-from heurforge.llm.types import ContextOverflow, EndpointError, NoAnswer, Reply
+from heurforge.llm.types import MAX_TEXT, Bill, ContextOverflow, EndpointError, NoAnswer, Reply
 from tests.support.endpoint import Response, completion, error
+
+STREAMED = {"stream": True, "stream_options": {"include_usage": True}}
 
 
 async def test_only_what_is_needed_is_sent(serve, connect):
     server = serve(completion("hello", usage=(7, 3)))
     caller = connect(server.url)
     assert await caller.ask("hi") == Reply("hello", 7, 3)
-    assert server.requests == [{"model": "m", "messages": [{"role": "user", "content": "hi"}]}]
-    assert caller.notices == caller.bills == []
+    assert server.requests == [{"model": "m", "messages": [{"role": "user", "content": "hi"}], **STREAMED}]
+    assert (caller.notices, caller.bills) == ([], [(7, 3)])
 
 
 def reasoning_model(request):
@@ -33,7 +35,9 @@ async def test_rejected_parameters_change_for_that_model_only(serve, connect):
     caller = connect(server.url, temperature=0.0, max_reply_tokens=50)
     for model in ("reasoner", "reasoner", "plain"):
         await caller.ask(model=model)
-    sent = [{k: v for k, v in request.items() if k not in ("model", "messages")} for request in server.requests]
+    sent = [
+        {k: v for k, v in request.items() if k not in ("model", "messages", *STREAMED)} for request in server.requests
+    ]
     assert sent[2:] == [{"max_completion_tokens": 50}] * 2 + [{"temperature": 0.0, "max_tokens": 50}]
     renamed, dropped = caller.notices
     assert "Sending max_completion_tokens" in renamed and "rejected temperature" in dropped
@@ -61,8 +65,10 @@ async def test_an_echoed_prompt_is_not_read_as_the_reason(serve, connect):
         return Response({"detail": detail}, 422) if extra else "ok"
 
     server = serve(script)
-    await connect(server.url, temperature=0.5, max_reply_tokens=9).ask("temperature, context length")
-    assert server.requests[-1].keys() == {"model", "messages", "temperature"}
+    caller = connect(server.url, temperature=0.5, max_reply_tokens=9)
+    await caller.ask("temperature, context length")
+    assert server.requests[-1].keys() == {"model", "messages", "temperature", *STREAMED}
+    assert caller.caps == [9, 9, None]  # the budget must not count on a cap that was left out
 
 
 @pytest.mark.parametrize(
@@ -93,7 +99,7 @@ async def test_an_echoed_prompt_is_not_read_as_the_reason(serve, connect):
 async def test_odd_replies_are_storable_and_fully_counted(serve, connect, response, expected):
     caller = connect(serve(response).url, max_reply_tokens=500)
     assert await caller.ask() == expected
-    assert caller.bills == []
+    assert caller.bills == [(expected.tokens_in, expected.tokens_out)]
 
 
 async def test_a_prompt_that_utf8_cannot_hold_is_still_sent(serve, connect):
@@ -126,16 +132,18 @@ async def test_a_non_answer_is_retried_within_a_bound_and_billed(serve, connect,
         await caller.ask()
     assert len(server.requests) == 3
     assert (await caller.ask()).text == "ok"
-    assert caller.bills == ([bill] * 4 if bill else [])
+    assert caller.bills[:-1] == ([bill] * 4 if bill else [])
 
 
 async def test_a_spent_budget_ends_the_retries(serve, connect):
-    async def spent(*tokens):
-        raise TimeoutError("budget")  # of a type that the client catches elsewhere
+    async def meter(prompt, cap):
+        if server.requests:
+            raise TimeoutError("budget")  # of a type that the client catches elsewhere
+        yield Bill()
 
     server = serve(completion(None))
     with pytest.raises(TimeoutError, match="budget"):
-        await connect(server.url).endpoint.ask("m", [{"role": "user", "content": "hi"}], spent=spent)
+        await connect(server.url).source.ask("m", "hi", contextlib.asynccontextmanager(meter))
     assert len(server.requests) == 1
 
 

@@ -4,7 +4,6 @@ import sqlite3
 import pytest
 
 from heurforge.errors import InputError
-from heurforge.llm.types import Reply
 from heurforge.store import database
 from heurforge.store.database import StoreError
 from heurforge.store.store import FILENAME, open_store
@@ -49,11 +48,11 @@ async def test_a_prompt_takes_one_reply_and_is_billed_once(folder):
     async with open_store(folder) as store:
         candidate = await store.candidates.create("discoverer", None, None)
         prompt = await store.prompts.create(candidate.id, 0, "discoverer", "inbox", "text", [])
-        await store.prompts.answer(prompt.id, Reply("first", 3, 4, True))
+        await store.inbox.answer(prompt.id, "first", None)
         with pytest.raises(InputError, match="not waiting"):
-            await store.prompts.answer(prompt.id, Reply("second", 3, 4, True))
+            await store.inbox.answer(prompt.id, "second", None)
         assert (await store.prompts.get(prompt.id)).reply == "first"
-        assert [(row["tokens_in"], row["tokens_out"]) for row in await store.prompts.spend()] == [(3, 4)]
+        assert [(used.tokens_in, used.tokens_out) for used in await store.charges.by_model()] == [(2, 2)]
 
 
 async def test_a_migration_applies_whole_or_leaves_the_run_as_it_was(folder, monkeypatch):

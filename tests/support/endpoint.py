@@ -7,6 +7,7 @@ with ScriptedEndpoint(lambda request: "a reply") as server:
 import contextlib
 import json
 import threading
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
@@ -24,6 +25,8 @@ class Response:
     """Close the connection instead of answering."""
     trickle: bool = False
     """Send white space without end, as a gateway does to keep a connection open."""
+    events: Iterable[Any] | None = None
+    """A stream to send in place of the body. A number is a pause in seconds, bytes go as they are, the rest as JSON."""
 
 
 def completion(text, *, finish="stop", usage=(100, 20), **options):
@@ -31,6 +34,17 @@ def completion(text, *, finish="stop", usage=(100, 20), **options):
     choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": finish}
     counts = usage and {"prompt_tokens": usage[0], "completion_tokens": usage[1], "total_tokens": sum(usage)}
     return Response({"id": "scripted", "object": "chat.completion", "choices": [choice], "usage": counts}, **options)
+
+
+def delta(text=None, *, finish=None, **fields):
+    """One event of a streamed chat completion."""
+    return {"choices": [{"index": 0, "delta": {"content": text, **fields}, "finish_reason": finish}]}
+
+
+def ending(usage=(100, 20), finish="stop", **counts):
+    """The events that close a streamed chat completion."""
+    counts |= {"prompt_tokens": usage[0], "completion_tokens": usage[1], "total_tokens": sum(usage)}
+    return [delta(finish=finish), {"choices": [], "usage": counts}, b"data: [DONE]\n\n"]
 
 
 def error(status, message, *, headers=None, **fields):
@@ -77,13 +91,14 @@ class ScriptedEndpoint:
     def respond(self, path, headers, request):
         if self.key and headers["Authorization"] != f"Bearer {self.key}":
             return error(401, "Incorrect API key provided", code="invalid_api_key")
-        if not request["messages"]:  # the daemon's check of its key, which no script needs to know of
+        messages = request.get("messages", request.get("input"))
+        if not messages:  # the daemon's check of its key, which no script needs to know of
             return error(400, "Invalid 'messages': empty array", code="empty_array")
         with self._lock:
             self.paths.append(path)
             self.headers.append(headers)
             self.requests.append(request)
-        if path.partition("?")[0] != "/v1/chat/completions":
+        if path.partition("?")[0] != ("/v1/chat/completions" if "messages" in request else "/v1/responses"):
             return error(404, "Not Found")
         try:
             response = self.script(request)
@@ -91,8 +106,11 @@ class ScriptedEndpoint:
             self._failures.append(failure)
             return error(400, f"The script raised {failure!r}")
         if isinstance(response, str):
-            prompt = sum(len(message["content"]) for message in request["messages"])
-            return completion(response, usage=(prompt // 4 + 1, len(response) // 4 + 1))
+            prompt = sum(len(message["content"]) for message in messages)
+            usage = (prompt // 4 + 1, len(response) // 4 + 1)
+            if request.get("stream"):
+                return Response(events=[delta(response[:9]), delta(response[9:]), *ending(usage)])
+            return completion(response, usage=usage)
         return response
 
 
@@ -108,7 +126,21 @@ class _Handler(BaseHTTPRequestHandler):
             if len(content) == length:
                 response = endpoint.respond(self.path, self.headers, json.loads(content))
                 if not endpoint.closing.wait(response.delay) and not response.drop:
-                    self._send(response, endpoint.closing)
+                    send = self._send if response.events is None else self._stream
+                    send(response, endpoint.closing)
+
+    def _stream(self, response, closing):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for event in response.events:
+            if isinstance(event, int | float):
+                if closing.wait(event):
+                    return
+            elif isinstance(event, bytes):
+                self.wfile.write(event)
+            else:
+                self.wfile.write(f"data: {json.dumps(event, ensure_ascii=False)}\n\n".encode())
 
     def _send(self, response, closing):
         body = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()

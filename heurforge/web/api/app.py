@@ -7,6 +7,7 @@ from starlette.exceptions import HTTPException
 
 from heurforge.errors import HeurforgeError, InputError
 from heurforge.llm.types import storable
+from heurforge.settings import Settings
 from heurforge.store.store import Store
 from heurforge.web.api.guard import Guard
 from heurforge.web.api.reading import reading
@@ -15,8 +16,8 @@ from heurforge.web.chat.questions import Questions
 from heurforge.web.dashboard.page import page
 
 
-def create_app(store: Store, token: str, base_url: str | None = None, model: str | None = None) -> FastAPI:
-    """`base_url` and `model` are for questions."""
+def create_app(store: Store, token: str, access: Settings) -> FastAPI:
+    """`access` says how a model is reached, for questions."""
     kinds = (HTTPException, RequestValidationError, HeurforgeError, Exception)
     app = FastAPI(openapi_url=None, exception_handlers=dict.fromkeys(kinds, _explain))
     app.add_middleware(Guard, token=token)
@@ -25,7 +26,7 @@ def create_app(store: Store, token: str, base_url: str | None = None, model: str
         if await store.get("problem") is None:
             raise HTTPException(503, "The run is still being set up. Try again in a moment.")
 
-    for routes in (reading(store), steering(store, Questions(store, base_url, model))):
+    for routes in (reading(store), steering(store, Questions(store, access))):
         app.include_router(routes, prefix="/api", dependencies=[Depends(set_up)])
 
     @app.get("/")

@@ -28,7 +28,7 @@ async def serving(
     with _listener(settings.port) as listener:
         address = Address(listener.getsockname()[1], secrets.token_urlsafe(24))
         config = uvicorn.Config(
-            create_app(store, address.token, settings.base_url, settings.model),
+            create_app(store, address.token, settings),
             lifespan="off",
             ws="none",
             proxy_headers=False,

@@ -1,16 +1,18 @@
 """Has a model answer a question from the run's records, within the run's budgets."""
 
 import asyncio
+import functools
 import json
 import re
 from dataclasses import dataclass, field
 
-from heurforge.agents.proposing.budget import cost_of, tokens_of
+from heurforge.agents.proposing.spending import BudgetSpent, Spending
+from heurforge.daemon.lock import holder
 from heurforge.daemon.status import status
 from heurforge.errors import HeurforgeError, InputError
-from heurforge.llm.types import estimate_tokens, storable
+from heurforge.llm.sources import open_sources
 from heurforge.prompts.render import fenced
-from heurforge.settings import INBOX, OFFLINE, Settings
+from heurforge.settings import COMMAND, INBOX, OFFLINE, Settings
 from heurforge.store.browsing import Browsing
 from heurforge.store.candidates import ACCEPTED
 from heurforge.store.store import Store
@@ -19,6 +21,7 @@ from heurforge.web.chat.previews import settings_of
 from heurforge.web.chat.steering import checked
 
 SECONDS = 180
+ACCESS = {"base_url", "model_urls", "model_keys", "model_command", "extra_fields"}
 ROLE = (
     "You answer a user's question about a run that evolves solvers for a combinatorial problem. Use only the records "
     "below, cite candidates by number, and say so if the records do not tell. Answer briefly, in plain text."
@@ -28,24 +31,23 @@ ROLE = (
 @dataclass
 class Questions:
     store: Store
-    base_url: str | None
-    model: str | None
-    """In place of the run's own."""
+    access: Settings
+    """How models are reached, which a run does not store. Its model, unless offline, replaces the run's own."""
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def ask(self, question: str) -> str:
         question, settings = checked(question, "A question"), await settings_of(self.store)
-        choices = (self.model, settings.model, *settings.agent_models.values())
-        model = next((name for name in choices if name and name not in (OFFLINE, INBOX)), None)
+        choices = (self.access.model, settings.model, *settings.other_models, *settings.agent_models.values())
+        mute = {OFFLINE, INBOX} if self.access.model_command else {OFFLINE, INBOX, COMMAND}
+        model = next((name for name in choices if name not in mute), None)
         if model is None:
             raise InputError(
                 "Questions need a model, and this run has none to call: use `heurforge chat --model NAME "
                 "--base-url URL`. /status and /why answer without one."
             )
-        settings = settings.changed(model=model)  # which refuses a model whose cost could not be counted
+        settings = settings.changed(model=model, **self.access.model_dump(include=ACCESS))  # refuses an unpriced model
         prompt = f"{ROLE}\n\n{await self._records(question)}\n\n# The question\n\n{question}\n"
         async with self._turn:
-            await self._afford(settings, estimate_tokens(prompt))
             answer = await self._request(settings, prompt)
         async with self.store.transaction() as tx:
             self.store.events.record(tx, "question", question)
@@ -53,38 +55,25 @@ class Questions:
         return answer
 
     async def _request(self, settings: Settings, prompt: str) -> str:
-        from heurforge.llm.endpoint import Endpoint
-
-        store, model, warnings = self.store, settings.model, list[str]()
+        model, warnings = settings.model, list[str]()
 
         async def notify(text: str) -> None:
             warnings.append(text)
 
-        async def spent(tokens_in: int, tokens_out: int) -> None:
-            await store.prompts.charge(model, tokens_in, tokens_out)
-            await self._afford(settings, estimate_tokens(prompt))
-
-        endpoint = Endpoint(self.base_url, notify=notify, max_reply_tokens=settings.max_reply_tokens)
+        if holder(self.store.folder) is None:
+            await self.store.charges.close_abandoned()
+        meter = functools.partial(Spending(self.store, settings).attempt, model, None, seconds=SECONDS)
         try:
-            async with asyncio.timeout(SECONDS):
-                reply = await endpoint.ask(model, [{"role": "user", "content": prompt}], spent=spent)
+            async with open_sources(settings, [model], notify) as sources, asyncio.timeout(SECONDS):
+                reply = await sources[model].ask(model, prompt, meter)
         except TimeoutError:
             raise HeurforgeError(" ".join([f"{model} gave no answer in {SECONDS} s.", *warnings[-1:]])) from None
-        finally:
-            await endpoint.close()
-        await store.prompts.charge(model, reply.tokens_in, reply.tokens_out, estimated=reply.estimated)
-        answer = storable(reply.text).strip()
+        except BudgetSpent as spent:
+            raise InputError(
+                f"The run's {spent} has no room for a question. Raise it with `heurforge evolve`."
+            ) from None
+        answer = reply.text.strip()
         return f"{answer}\n(Cut off at the token limit.)" if reply.truncated else answer
-
-    async def _afford(self, settings: Settings, tokens_in: int) -> None:
-        spend = [*await self.store.prompts.spend(), {"model": settings.model, "tokens_in": tokens_in, "tokens_out": 0}]
-        budgets = {
-            "--max-tokens": (tokens_of(spend), settings.max_tokens),
-            "--max-cost": (cost_of(spend, settings.prices) or 0.0, settings.max_cost),
-        }
-        for flag, (used, limit) in budgets.items():
-            if limit is not None and used >= limit:
-                raise InputError(f"The run's {flag} has no room for a question. Raise it with `heurforge evolve`.")
 
     async def _records(self, question: str) -> str:
         """The status, standing guidance, notable candidates, and in full those that the question names by number."""

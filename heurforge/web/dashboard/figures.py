@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from heurforge.agents.proposing.budget import cost_of
 from heurforge.agents.registry import strategy_named
+from heurforge.daemon.status import spend_by_model
 from heurforge.evaluation import trajectory
 from heurforge.evaluation.scores import Score, means
 from heurforge.store.browsing import Browsing
@@ -39,8 +39,8 @@ class Figures:
         split = strategy_named(settings.strategy).ranking_split(settings)
         return {
             "name": store.folder.resolve().name,
-            "agents": {agent: settings.model_of(agent) for agent in await agents_of(store)},
-            "spend": [row | {"cost": cost_of([row], settings.prices)} for row in await store.prompts.spend()],
+            "agents": {agent: ", ".join(settings.models_of(agent)) for agent in await agents_of(store)},
+            "spend": await spend_by_model(store),
             "references": sorted({row.reference_kind for row in rows.values() if row.split == "train"} - {"unstarted"}),
             "split": split,
             "champions": await self._champions(rows, split),
