@@ -73,14 +73,15 @@ async def retrieve_async(
 async def _open(
     given: list[Any], options: Mapping[str, Any], allowed: type[Choice]
 ) -> tuple[Retriever, ReadOptions, Data | None]:
-    for name in options.keys() - allowed.__annotations__.keys():
-        raise TypeError(f"There is no option {name!r}. The options: {', '.join(allowed.__annotations__)}.")
+    if unknown := sorted(options.keys() - allowed.__annotations__.keys()):
+        raise TypeError(f"There is no option {unknown[0]!r}. The options: {', '.join(allowed.__annotations__)}.")
     run, problem, sample = options.get("run"), options.get("problem"), options.get("sample")
     if run is None and problem is None:
         if not isinstance(given[0], str | Path):
             raise InputError('Name the problem, as in problem="tsp", or a run, as in run="runs/mine".')
         problem = detect(Path(given[0]))
-    retriever = await Retriever.open(run and Path(run), problem and str(problem), options.get("solver"))
+    folder = None if run is None else Path(run)
+    retriever = await Retriever.open(folder, str(problem) if problem else None, options.get("solver"))
     reading = ReadOptions(options.get("exact_distances", False), options.get("capacity"))
     if sample is not None and not retriever.problem.online:
         raise InputError(f"A sample is for online problems, which {retriever.problem.name} is not.")

@@ -51,17 +51,19 @@ def bench(
                 warn("The best of a portfolio is chosen in hindsight here: no online policy could do as well.")
         options = ReadOptions(exact_distances, capacity)
         instances = suite.load(retriever.problem, files, options, known, max_size=max_size, shuffle=shuffle, skip=warn)
+        progress = warn if json else say
         rows, width = [], max(len(instance.name) for instance in instances)
         async with open_service(
             retriever, notify=warn, sandbox=sandbox, workers=workers, scheduler=scheduler
         ) as service:
             solve_all = best_of_portfolio if portfolio else Service.solve_all
             async for solved in solve_all(service, instances, seed=seed, time_limit=time_limit):
-                rows.append(row := suite.row(retriever.problem, solved, known[solved.instance.name]))
-                figures = f"{row['gap']:9.3%} {row['seconds']:8.3f} s" + f"  {row['status']}" * (row["status"] != "ok")
-                (warn if json else say)(
-                    f"[{len(rows):>4}/{len(instances)}] {row['name']:<{width}} {row['size']:>7} {figures}"
-                )
+                row = suite.row(retriever.problem, solved, known[solved.instance.name])
+                rows.append(row)
+                figures = f"{row['gap']:9.3%} {row['seconds']:8.3f} s"
+                if row["status"] != "ok":
+                    figures += f"  {row['status']}"
+                progress(f"[{len(rows):>4}/{len(instances)}] {row['name']:<{width}} {row['size']:>7} {figures}")
         return rows
 
     rows = run_async(main())

@@ -27,4 +27,7 @@ def check(
             say(f"{level}: {text}")
 
     run_async(examine(load_problem(file), str(instances) if instances else None, sandbox, report))
-    emit({"passed": found["ok"], "warnings": found["warning"]}) if json else say("Ready for `heurforge evolve`.")
+    if json:
+        emit({"passed": found["ok"], "warnings": found["warning"]})
+    else:
+        say("Ready for `heurforge evolve`.")

@@ -30,6 +30,7 @@ def export(
     if json:
         emit({"out": str(out), "solvers": solvers, "generated": generated, "sandboxed": False})
         return
-    say(f"Wrote {len(solvers)} solver{'s' * (len(solvers) != 1)}. To use: python {out / 'solve.py'} FILE")
-    who = ", and a language model wrote some of it" * generated
+    count = "1 solver" if len(solvers) == 1 else f"{len(solvers)} solvers"
+    say(f"Wrote {count}. To use: python {out / 'solve.py'} FILE")
+    who = ", and a language model wrote some of it" if generated else ""
     say(f"That runs the code with no sandbox{who}. Read {out / 'mechanisms'} first.")

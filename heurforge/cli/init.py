@@ -15,14 +15,17 @@ STARTER = Path(__file__).parents[1] / "problems" / "own" / "starter"
 
 def init(file: Annotated[Path, typer.Argument(help="The problem file to write.")] = Path("problem.py")) -> None:
     """Write a working problem file, a seed solver and an instance, to start your own problem from."""
-    file = file / "problem.py" if file.is_dir() else file if file.suffix == ".py" else Path(f"{file}.py")
+    if file.is_dir():
+        file = file / "problem.py"
+    elif file.suffix != ".py":
+        file = Path(f"{file}.py")
     seed, example = file.with_name(f"{file.stem}_seed.py"), file.with_name(f"{file.stem}_example.txt")
     texts = {
         path: (STARTER / name).read_text("utf-8").replace('"seed.py"', json.dumps(seed.name, ensure_ascii=False))
         for path, name in ((file, "problem.py.txt"), (seed, "seed.py.txt"), (example, "example.txt"))
     }
-    for path in filter(Path.exists, texts):
-        raise InputError(f"{path} exists, and init replaces nothing. Choose another name.")
+    if existing := [path for path in texts if path.exists()]:
+        raise InputError(f"{existing[0]} exists, and init replaces nothing. Choose another name.")
     file.parent.mkdir(parents=True, exist_ok=True)
     for path, text in texts.items():
         path.write_text(text, "utf-8")

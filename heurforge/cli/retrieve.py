@@ -54,10 +54,12 @@ def retrieve(
     for name, route in run_async(main()):
         if route.far:
             warn(far_warning(name, route))
+        if json:
+            emit(describe(route))
+            continue
         role = "its specialist" if route.specialist else "the generalist"
         text = f"{name}: group {route.group} at distance {route.distance:.2f}; "
-        text += f"{role} is {route.entry.solver.id} (origin: {route.entry.origin})"
-        emit(describe(route)) if json else say(text)
+        say(f"{text}{role} is {route.entry.solver.id} (origin: {route.entry.origin})")
 
 
 def _is_instance(retriever: "Retriever", option: str, given: Any) -> bool:

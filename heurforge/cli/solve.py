@@ -57,7 +57,10 @@ def solve(
                 if result.error:
                     warn(f"note: {instance.name}: {result.error}.")
                 record = solved.shown(kind).record()
-                emit(record) if json else say(_text(record, specialist=solved.route.specialist))
+                if json:
+                    emit(record)
+                else:
+                    say(_text(record, specialist=solved.route.specialist))
                 for path in targets[instance]:
                     write_solution(kind, instance, result.solution, result.objective, path)
         return failures

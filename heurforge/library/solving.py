@@ -106,7 +106,8 @@ async def open_service(
     """Code that no model wrote runs in a plain process unless `sandbox` says otherwise: it starts a second sooner."""
     entries = [retriever.fixed] if retriever.fixed else retriever.library.entries()
     trusted = not any(entry.generated for entry in entries)
-    sandbox = "process" if sandbox == "auto" and trusted and not scheduler else sandbox
+    if sandbox == "auto" and trusted and not scheduler:
+        sandbox = "process"
     async with open_executor(
         retriever.problem,
         retriever.dummies,

@@ -6,8 +6,8 @@ from pathlib import Path
 from heurforge.errors import InputError
 from heurforge.problems.base import Instance, ReadOptions
 
-COMPANIONS = (".tour", ".sol", ".md", ".svg", ".png", ".py", ".pyc")
-"""Endings of files that lie beside instances."""
+OTHER_SUFFIXES = (".tour", ".sol", ".md", ".svg", ".png", ".py", ".pyc")
+"""Endings of files that are often kept with instances, and are not instances."""
 BEST_KNOWN = "best-known.csv"
 NAMED_FAULTS = 10
 
@@ -26,7 +26,7 @@ def instance_files(folder: Path) -> list[Path]:
         if path.is_file()
         and runs.isdisjoint(path.parents)
         and not any(part.startswith((".", "~$", "__")) for part in path.relative_to(folder).parts)
-        and path.suffix.lower() not in COMPANIONS
+        and path.suffix.lower() not in OTHER_SUFFIXES
         and path.stem.lower() not in ("best-known", "readme", "license", "licence", "thumbs", "desktop")
     ]
     if not files:
@@ -47,9 +47,11 @@ def read_files(
     if len(faults) == len(files) > 1:
         raise InputError(f"None of the {len(files)} files can be read. The first: {faults[0]}")
     if len(faults) > 1:
-        more = [f"... and {len(faults) - NAMED_FAULTS} more."] * (len(faults) > NAMED_FAULTS)
-        head = f"{len(faults)} of the {len(files)} files cannot be read. Mend them, or move them away."
-        raise InputError("\n".join([head, *faults[:NAMED_FAULTS], *more]))
+        lines = [f"{len(faults)} of the {len(files)} files cannot be read. Mend them, or move them away."]
+        lines += faults[:NAMED_FAULTS]
+        if len(faults) > NAMED_FAULTS:
+            lines.append(f"... and {len(faults) - NAMED_FAULTS} more.")
+        raise InputError("\n".join(lines))
     if faults:
         raise InputError(faults[0])
     return instances

@@ -17,7 +17,7 @@ REHEARSED_STEPS = 200
 
 
 def task_for(problem: Problem, data: Data, seconds: float, seed: int = 0, *, exhaust: bool = False) -> Task:
-    """What a solver may know of an instance. An online problem's initial solution could betray its future."""
+    """What a solver may know of an instance. An online problem's initial solution could reveal what is to come."""
     if problem.online:
         return Task(problem.online.upfront(data), np.empty(0), problem.size(data), seconds, seed, problem.maximise)
     return Task(data, np.asarray(problem.initial(data)), problem.size(data), seconds, seed, problem.maximise, exhaust)
@@ -81,7 +81,8 @@ class LocalSolver:
             self.driver.search(self.schedule, task, found.append)
         seconds = time.perf_counter() - started
         scored = [(solution, problem.check(data, solution)) for solution in found]
-        return *min(scored, key=lambda pair: problem.sign * pair[1]), seconds
+        best, objective = min(scored, key=lambda pair: problem.sign * pair[1])
+        return best, objective, seconds
 
 
 _driver = functools.lru_cache(maxsize=16)(Driver)

@@ -27,7 +27,9 @@ def _imported(source: str) -> Iterator[Path]:
             prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
             names += [prefix + alias.name for alias in node.names]
     for parts in (name.split(".") for name in names):
-        for end in range(2, len(parts) + 1) if parts[0] == PACKAGE else ():
+        if parts[0] != PACKAGE:
+            continue
+        for end in range(2, len(parts) + 1):
             stem = ROOT.joinpath(*parts[:end])
             yield from (path for path in (stem / "__init__.py", stem.with_suffix(".py")) if _is_named(path))
 

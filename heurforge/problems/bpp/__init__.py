@@ -53,7 +53,8 @@ def initial(data: Data) -> Array:
 
 def bound(data: Data) -> float:
     """ceil(total size / capacity), in exact arithmetic."""
-    return float(max(1, -(-int(data["sizes"].sum()) // data["capacity"])))
+    total, capacity = int(data["sizes"].sum()), data["capacity"]
+    return float(max(1, (total + capacity - 1) // capacity))
 
 
 def present(instance: Instance, solution: Array) -> list[int]:

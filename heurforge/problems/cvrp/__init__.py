@@ -61,7 +61,7 @@ def routes(solution: Array) -> list[Array]:
 def present(instance: Instance, solution: Array) -> list[list[int]]:
     """Routes of file positions: the customers that the file lists before its depot move back by one."""
     depot = instance.notes.get("depot", 0)
-    return [(route - (route <= depot)).tolist() for route in routes(solution)]
+    return [np.where(route <= depot, route - 1, route).tolist() for route in routes(solution)]
 
 
 def profile(data: Data) -> dict[str, float]:

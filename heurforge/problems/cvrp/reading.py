@@ -92,11 +92,13 @@ def _given_capacity(header: Header, options: ReadOptions) -> Numbers:
 
 def _likely_depot(demands: Numbers, labels: list[str]) -> int:
     """Among the rows without demand: the one named as a depot, else the first row, else the only one."""
-    idle = np.nan_to_num(demands.values) == 0
-    named = idle & np.array(["depot" in label.casefold() for label in labels] or False)
+    no_demand = np.nan_to_num(demands.values) == 0
+    named = np.zeros_like(no_demand)
+    if labels:
+        named = no_demand & np.array(["depot" in label.casefold() for label in labels])
     demands.refuse(named & (named.cumsum() > 1), lambda *_: "several depots are not supported")
     if named.any():
         return int(named.argmax())
-    if not idle[0] and idle.sum() != 1:
+    if not no_demand[0] and no_demand.sum() != 1:
         raise demands.source.error(demands.lines[0], "no row is clearly the depot. Put it first, with a demand of 0")
-    return int(idle.argmax())
+    return int(no_demand.argmax())

@@ -59,7 +59,8 @@ def read_routes(path: Path, instance: Instance) -> tuple[Array, float | None]:
         if match := _ROUTE.match(text):
             words = Words(source, [match[1]], line)
             stops = words.numbers(words.left, "the route").whole("a customer", 0, last)
-            walk += [0, *np.where(stops == depot, 0, stops + (stops < depot))]
+            nodes = np.where(stops < depot, stops + 1, stops)  # the instance's data has the depot first
+            walk += [0, *np.where(stops == depot, 0, nodes)]
         elif match := _COST.match(text):
             cost = float(Words(source, [match[1]], line).numbers(1, "the cost").values[0])
     if not walk and cost is None:

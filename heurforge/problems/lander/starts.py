@@ -24,9 +24,10 @@ def read_starts(path: Path, options: ReadOptions) -> list[Instance]:
         raise source.error(first, f"the first line must name the columns {', '.join(COLUMNS)}, not {quoted(head)}")
     if not 0 < len(rows) <= MAX_STARTS:
         raise source.error(first, f"there are {len(rows):,} starts, but there must be from 1 to {MAX_STARTS:,}")
-    instances = []
+    instances, last_column = [], max(names.index(name) for name in COLUMNS)
     for index, (number, line) in enumerate(rows):
-        if not max(map(names.index, COLUMNS)) < len(cells := _cells(line, separator)) <= len(names):
+        cells = _cells(line, separator)
+        if not last_column < len(cells) <= len(names):
             raise source.error(number, f"there are {len(cells)} values for {len(names)} columns")
         row = {name: _value(source, number, name, cells[names.index(name)]) for name in COLUMNS}
         data = {"seed": int(row["seed"]), "start": np.array([row[name] for name in COLUMNS[1:]])}

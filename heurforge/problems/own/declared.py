@@ -44,8 +44,8 @@ def _schedule(value: Any) -> bool:
         return False
 
 
-CONSTANTS: dict[str, tuple[Callable[[Any], object], str]] = {
-    "DESCRIPTION": (lambda value: isinstance(value, str) and value.strip(), "text that explains the problem"),
+CONSTANTS: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "DESCRIPTION": (lambda value: isinstance(value, str) and value.strip() != "", "text that explains the problem"),
     "MAXIMISE": (lambda value: isinstance(value, bool), "True or False"),
     "TIME_LIMIT": (_seconds, "a number of seconds, above 0 and at most 86400"),
     "PATIENCE": (_seconds, "a number of seconds, above 0 and at most 86400"),

@@ -31,7 +31,7 @@ RETURNS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def pointing(file: str, source: str, line: int | None, fault: str) -> str:
+def with_line(file: str, source: str, line: int | None, fault: str) -> str:
     """The fault, with the place and the text of the line."""
     lines = source.split("\n")
     if not line or line > len(lines):
@@ -51,7 +51,7 @@ class Definition:
         except (Exception, SystemExit) as error:
             if isinstance(error, ModuleNotFoundError) or "'__file__'" in str(error):
                 error.add_note("A run keeps this one file, so it can use installed packages but no file beside it.")
-            raise self._blame("loading it", error) from None
+            raise self._raised("loading it", error) from None
         self.declared = declared(self._names, file)
 
     def call(self, name: str, *arguments: Any) -> Any:
@@ -63,7 +63,7 @@ class Definition:
         except (Exception, SystemExit) as error:
             if name == "check" and isinstance(error, Infeasible):
                 raise Infeasible(str(error) or "the checker refused it") from None
-            raise self._blame(f"`{name}`", error) from None
+            raise self._raised(f"`{name}`", error) from None
 
     def check(self, data: Data, solution: Array) -> float:
         return float(self.call("check", data, self.call("domain", data).admit(solution)))
@@ -104,28 +104,30 @@ class Definition:
             except values.Unfit as error:
                 raise self._fault("observe", f"must yield {error}.") from None
             except (Exception, SystemExit) as error:
-                raise self._blame("`observe`", error) from None
+                raise self._raised("`observe`", error) from None
             decision = row.admit((yield observation))
             decision = decision if decision.ndim else decision.item()
 
     def _fault(self, name: str, text: str) -> ProblemError:
         code = getattr(self._names[name], "__code__", None)
         line = code.co_firstlineno if code and code.co_filename == FILENAME else None
-        return ProblemError(pointing(self._file, self._source, line, f"`{name}` {text}"))
+        return ProblemError(with_line(self._file, self._source, line, f"`{name}` {text}"))
 
-    def _blame(self, what: str, error: BaseException) -> ProblemError:
+    def _raised(self, what: str, error: BaseException) -> ProblemError:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == FILENAME]
         said = str(error)[:1000]
         if isinstance(error, SyntaxError) and not lines:
             lines, said = [error.lineno], error.msg
-        fault = f"{what} raised {type(error).__name__}{': ' * bool(said)}{said}"
+        fault = f"{what} raised {type(error).__name__}"
+        if said:
+            fault += f": {said}"
         notes = list(getattr(error, "__notes__", []))
         if "read-only" in said:
             notes.append("An instance must not be changed. Work on a copy of the array.")
         elif what == "`check`" and isinstance(error, AssertionError | IndexError | ValueError):
             notes.append("To refuse a solution, raise heurforge.Infeasible, or narrow what `domain` allows.")
-        pointed = pointing(self._file, self._source, lines[-1] if lines else None, fault)
-        return ProblemError("\n".join([pointed, *notes]))
+        placed = with_line(self._file, self._source, lines[-1] if lines else None, fault)
+        return ProblemError("\n".join([placed, *notes]))
 
 
 def _read_only(value: Any) -> Any:

@@ -22,7 +22,7 @@ class Reals:
     _whole: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
-        if not all(n if isinstance(n, range) else isinstance(n, int | np.integer) and n >= 0 for n in self._lengths):
+        if not all(map(_is_length, self._lengths)):
             raise ValueError(f"a shape is a length, a range of lengths, or a tuple of those, not {self.shape!r}")
         if not -LARGEST <= self.low <= self.high <= LARGEST:
             raise ValueError(f"low and high must be in order and within ±{LARGEST:g}, not {self.low} and {self.high}")
@@ -80,6 +80,12 @@ class Permutation:
         return Integers((), 0, self.length - 1)
 
 
+def _is_length(value: Any) -> bool:
+    if isinstance(value, range):
+        return bool(value)
+    return isinstance(value, int | np.integer) and bool(value >= 0)
+
+
 def _shape(lengths: tuple[int | range, ...]) -> str:
     spans = [f"{n[0]} to {n[-1]}" if isinstance(n, range) else str(n) for n in lengths]
-    return f"({', '.join(spans)}{',' * (len(lengths) == 1)})"
+    return f"({spans[0]},)" if len(spans) == 1 else f"({', '.join(spans)})"

@@ -21,7 +21,8 @@ class Unfit(Exception):
 
 
 def number(value: Any) -> float:
-    value = value.item() if isinstance(value, np.generic | np.ndarray) and value.ndim == 0 else value
+    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+        value = value.item()
     if type(value) not in (int, float) or not abs(value) < 1e300:
         raise Unfit("a finite number", value)
     return float(value)

@@ -18,7 +18,7 @@ from typing import IO, Any
 from heurforge.errors import HeurforgeError, ProblemError
 from heurforge.problems.base import Array, Data
 from heurforge.problems.own.declared import Declared
-from heurforge.problems.own.definition import FILENAME, pointing
+from heurforge.problems.own.definition import FILENAME, with_line
 
 LOADING_SECONDS = 60.0
 _START = "import sys; sys.path.append(sys.argv[1]); from heurforge.problems.own.child import serve; serve()"
@@ -39,9 +39,9 @@ class _Child:
         self._patience = self.declared.patience
 
     def ask(self, method: str, *arguments: Any) -> Any:
-        """An instance that the child holds from the last request is not sent again."""
+        """An instance that the child holds from the last request is not sent again: `...` stands for it."""
         assert self._process.stdin and self._process.stdout
-        sent = [... if argument is self._held is not None else argument for argument in arguments]
+        sent = [... if self._held is not None and argument is self._held else argument for argument in arguments]
         self._held = next((argument for argument in arguments if isinstance(argument, dict)), self._held)
         request = pickle.dumps((method, sent, self._patience))
         try:
@@ -50,14 +50,14 @@ class _Child:
             answer = pickle.load(self._process.stdout)
         except BaseException as error:
             ended = isinstance(error, BrokenPipeError | EOFError | pickle.UnpicklingError)
-            fault = self._last_words(arguments[0] if method == "call" else method) if ended else error
+            fault = self._why_it_ended(arguments[0] if method == "call" else method) if ended else error
             self.end()
             raise fault from None
         if isinstance(answer, HeurforgeError | OSError):
             raise answer
         return answer
 
-    def _last_words(self, name: str) -> ProblemError:
+    def _why_it_ended(self, name: str) -> ProblemError:
         self._trace.seek(0)
         trace = self._trace.read().decode(errors="replace")
         place = re.search(rf'File "{FILENAME}", line (\d+)', trace)
@@ -65,8 +65,9 @@ class _Child:
         fault = f"{what} crashed or ended Python."
         if trace.startswith("Timeout"):
             fault = f"{what} was still running after {self._patience:g} s."
-            fault += "" if name == "load" else " If it needs longer, set PATIENCE in the file, in seconds."
-        return ProblemError(pointing(self._file, self._source, int(place[1]) if place else None, fault))
+            if name != "load":
+                fault += " If it needs longer, set PATIENCE in the file, in seconds."
+        return ProblemError(with_line(self._file, self._source, int(place[1]) if place else None, fault))
 
 
 def _end(process: "subprocess.Popen[bytes]", trace: IO[bytes], parent: int) -> None:

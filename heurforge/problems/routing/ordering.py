@@ -23,7 +23,7 @@ def hilbert_order(points: Array) -> Array:
     while half:
         right, top = (x & half) > 0, (y & half) > 0
         position = 4 * position + ((3 * right) ^ top)
-        mirror = (right & ~top) * (_SIDE - 1)
+        mirror = np.where(right & ~top, _SIDE - 1, 0)
         x, y = np.where(top, x, y ^ mirror), np.where(top, y, x ^ mirror)
         half //= 2
     return np.lexsort((*points.T, position)).astype(np.int64)

@@ -51,7 +51,7 @@ def _layout(instance: Instance) -> tuple[Array, int, int]:
 
 
 def _labels(points: Array, labels: list[str], width: int) -> list[str]:
-    """Each leans towards the middle, so that it stays inside the picture."""
+    """Each is on the side of its point that faces the middle, so that it stays inside the picture."""
     texts = []
     for (x, y), label in zip(points, labels, strict=False):
         shift, anchor = (8, "start") if x < width / 2 else (-8, "end")

@@ -13,7 +13,9 @@ from heurforge.problems.routing.metrics import Metric, from_coords
 ADVICE = "A CSV file needs a header row with x and y, or latitude and longitude"
 _PLANE, _GLOBE = ("x", "y"), ("latitude", "longitude")
 _ROLES = {
-    **{axis: (axis, f"{axis} coord", f"{axis}coord", f"{axis} coordinate") for axis in "xyz"},
+    "x": ("x", "x coord", "xcoord", "x coordinate"),
+    "y": ("y", "y coord", "ycoord", "y coordinate"),
+    "z": ("z", "z coord", "zcoord", "z coordinate"),
     "latitude": ("latitude", "lat"),
     "longitude": ("longitude", "lon", "lng", "long"),
     "name": ("name", "label", "city", "customer", "stop", "location", "place", "address", "id", "node"),

@@ -8,11 +8,11 @@ from heurforge.problems.files.words import Words
 
 _KEY = re.compile(r"\s*([A-Za-z]\w{0,40})\s*([:=]?)(.*)", re.ASCII)
 _KNOWN = {
-    *("NAME", "COMMENT", "TYPE", "DIMENSION", "CAPACITY", "EOF"),
-    *("EDGE_WEIGHT_TYPE", "EDGE_WEIGHT_FORMAT", "NODE_COORD_TYPE", "DISPLAY_DATA_TYPE"),
-    *("NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION", "DEMAND_SECTION", "DEPOT_SECTION"),
+    "NAME", "COMMENT", "TYPE", "DIMENSION", "CAPACITY", "EOF",
+    "EDGE_WEIGHT_TYPE", "EDGE_WEIGHT_FORMAT", "NODE_COORD_TYPE", "DISPLAY_DATA_TYPE",
+    "NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION", "DEMAND_SECTION", "DEPOT_SECTION",
     "TOUR_SECTION",
-}
+}  # fmt: skip
 _UNSUPPORTED = {
     "FIXED_EDGES": "fixed edges",
     "EDGE_DATA": "incomplete graphs",

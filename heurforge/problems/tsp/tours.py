@@ -41,7 +41,8 @@ def read_tour(path: Path, instance: Instance) -> tuple[Array, None]:
         raise source.error(1, "this is not a .tour file: it has no TOUR_SECTION")
     words = Sections(source).words("TOUR_SECTION")
     listed = words.numbers(words.left, "TOUR_SECTION")
-    tour = listed[: int(np.append(listed.values == -1, True).argmax())]
+    ends = np.flatnonzero(listed.values == -1)
+    tour = listed[: ends[0]] if len(ends) else listed
     positions = {node: position for position, node in enumerate(node_ids(instance))}
     found = np.array([positions.get(node, -1) for node in tour.values.tolist()], np.int64)
     tour.refuse(found < 0, lambda _, text: f"the instance has no node {text}")
