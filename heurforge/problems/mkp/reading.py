@@ -8,7 +8,7 @@ import numpy as np
 from heurforge.problems.base import Arrays, Data, Instance, ReadOptions
 from heurforge.problems.files import limits
 from heurforge.problems.files.arguments import argument, up_to
-from heurforge.problems.files.source import Source, as_integers
+from heurforge.problems.files.source import Numbers, Source, as_integers
 from heurforge.problems.files.words import Words, is_number
 
 
@@ -19,14 +19,16 @@ def recognises(source: Source) -> bool:
         return False
     if [len(row) for row in rows] == [1, 3] and is_number(rows[1][0]):
         return True
-    return _is_lone_knapsack(Words(source))
+    return _is_lone_instance(Words(source))
 
 
 def read_knapsacks(path: Path, options: ReadOptions) -> list[Instance]:
-    """A count of instances, which a lone one may omit; then for each n, m, a value, profits, weights, capacities."""
+    """A count of instances in the mknap1 layout, or a lone instance in that or the mknap2 layout."""
     words = Words(Source(path))
-    count = 1 if _is_lone_knapsack(words) else words.count("the number of instances", limits.INSTANCES)
-    found = [_knapsack(words) for _ in range(count)]
+    if _is_lone_instance(words):
+        return [Instance(path.stem, _mknap2(words) if _is_mknap2(words) else _mknap1(words))]
+    count = words.count("the number of instances", limits.INSTANCES)
+    found = [_mknap1(words) for _ in range(count)]
     words.finish("the last instance that the file announces")
     if count == 1:
         return [Instance(path.stem, found[0])]
@@ -35,7 +37,7 @@ def read_knapsacks(path: Path, options: ReadOptions) -> list[Instance]:
     return [Instance(f"{sets[at]}-{at:02}", data) for at, data in enumerate(found)]
 
 
-def _is_lone_knapsack(words: Words) -> bool:
+def _is_lone_instance(words: Words) -> bool:
     head = words.peek(2)
     if len(head) < 2 or not all(map(is_number, head)) or words.per_line[words.line - 1] == 1:
         return False
@@ -43,19 +45,58 @@ def _is_lone_knapsack(words: Words) -> bool:
     return words.left == 3 + n + m * n + m
 
 
-def _knapsack(words: Words) -> Data:
+def _is_mknap2(words: Words) -> bool:
+    """A lone instance has as many numbers in one layout as in the other, so only its line breaks can tell."""
+    first, second = map(float, words.peek(2))
+    breaks = set(np.cumsum(words.per_line).tolist())  # how many numbers come before each line break
+    if 3 in breaks and 2 not in breaks:
+        return False
+    fits_mknap1 = breaks >= {3, 3 + first, 3 + first + first * second}
+    fits_mknap2 = breaks >= {2, 2 + second, 2 + second + first, words.left - 1}
+    if fits_mknap1 == fits_mknap2:
+        raise words.source.error(
+            words.line,
+            "the numbers fit both of OR-Library's knapsack layouts. "
+            "For mknap1 (items, constraints, a value, profits, weights, capacities), "
+            "put the first three numbers alone on the first line. "
+            "For mknap2 (constraints, items, profits, capacities, weights, optimum), "
+            "write five lines: the first two numbers, the profits, the capacities, the weights and the optimum",
+        )
+    return fits_mknap2
+
+
+def _mknap1(words: Words) -> Data:
     n = words.count("the number of items", limits.ITEMS)
     m = words.count("the number of constraints", limits.CONSTRAINTS)
     words.numbers(1, "the best known value")
-    (profits,), scale = as_integers([words.numbers(n, "the profits").bounded("a profit", 0)])
+    profits = words.numbers(n, "the profits").bounded("a profit", 0)
     weights = words.numbers(m * n, "the weights").bounded("a weight", 0)
-    (flat, capacities), _ = as_integers([weights, words.numbers(m, "the capacities").bounded("a capacity", 0)])
-    return {"profits": profits, "weights": flat.reshape(m, n), "capacities": capacities, "profit_scale": scale}
+    capacities = words.numbers(m, "the capacities").bounded("a capacity", 0)
+    return _data(profits, weights.reshape(m, n), capacities)
+
+
+def _mknap2(words: Words) -> Data:
+    m = words.count("the number of constraints", limits.CONSTRAINTS)
+    n = words.count("the number of items", limits.ITEMS)
+    profits = words.numbers(n, "the profits").bounded("a profit", 0)
+    capacities = words.numbers(m, "the capacities").bounded("a capacity", 0)
+    weights = words.numbers(m * n, "the weights").bounded("a weight", 0)
+    words.numbers(1, "the optimum")
+    return _data(profits, weights.reshape(m, n), capacities)
 
 
 def from_arrays(arrays: Arrays) -> Data:
-    (profits,), scale = as_integers([argument(arrays, "profits", up_to(limits.ITEMS))])
-    rows = argument(arrays, "weights", up_to(limits.CONSTRAINTS), len(profits))
-    (weights, capacities), _ = as_integers([rows, argument(arrays, "capacities", len(rows.values))])
-    weights = np.ascontiguousarray(weights)
-    return {"profits": profits, "weights": weights, "capacities": capacities, "profit_scale": scale}
+    profits = argument(arrays, "profits", up_to(limits.ITEMS))
+    weights = argument(arrays, "weights", up_to(limits.CONSTRAINTS), len(profits.values))
+    return _data(profits, weights, argument(arrays, "capacities", len(weights.values)))
+
+
+def _data(profits: Numbers, weights: Numbers, capacities: Numbers) -> Data:
+    (whole_profits,), scale = as_integers([profits])
+    (whole_weights, whole_capacities), _ = as_integers([weights, capacities])
+    return {
+        "profits": whole_profits,
+        "weights": np.ascontiguousarray(whole_weights),
+        "capacities": whole_capacities,
+        "profit_scale": scale,
+    }

@@ -75,3 +75,35 @@ def test_names_are_those_of_the_published_tables(read_all, file, text, names):
 )
 def test_refusals(refused, text, line, cause):
     refused(text, line, cause)
+
+
+THREE_ITEMS = {"profits": [9, 4, 6], "weights": [[5, 2, 4], [1, 3, 3]], "capacities": [7, 8], "profit_scale": 1}
+MKNAP1 = "3 2 13\n9 4 6\n5 2 4\n1 3 3\n7 8\n"
+MKNAP2 = "2 3\n9 4 6\n7 8\n5 2 4\n1 3 3\n13\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        MKNAP1,
+        "3 2 13\n9 4 6 5 2 4 1 3 3 7 8",
+        "3 2\n13\n9 4 6\n5 2 4\n1 3 3\n7 8\n",
+        MKNAP2,
+        "2 3\n9 4 6\n7 8\n5 2 4 1 3 3\n13",
+        "\n 2 3\r\n9 4\r\n6\r\n\r\n7 8\r\n5 2\r\n4\r\n1 3\r\n3\r\n\r\n13\r\n",
+    ],
+)
+def test_line_breaks_tell_the_two_knapsack_layouts_apart(read, text):
+    np.testing.assert_equal(read(text).data, THREE_ITEMS)
+
+
+@pytest.mark.parametrize("numbers", [MKNAP1.split(), MKNAP2.split()])
+def test_a_knapsack_that_fits_both_layouts_is_refused_with_the_choice(refused, numbers):
+    on_one_line, one_to_a_line = " ".join(numbers), " ".join(numbers[:2]) + "\n" + "\n".join(numbers[2:])
+    for text in (on_one_line, one_to_a_line):
+        refused(text, 1, "For mknap1 (items, constraints")
+        refused(text, 1, "For mknap2 (constraints, items")
+
+
+def test_a_fault_in_the_mknap2_layout_has_its_line(refused):
+    refused(MKNAP2.replace("7 8", "7 -8"), 3, "a capacity is -8")
