@@ -25,6 +25,7 @@ class Choice(TypedDict, total=False):
     sample: Given | None
     exact_distances: bool
     capacity: float | None
+    encoding: str | None
     sandbox: str
 
 
@@ -79,10 +80,10 @@ async def _open(
     if run is None and problem is None:
         if not isinstance(given[0], str | Path):
             raise InputError('Name the problem, as in problem="tsp", or a run, as in run="runs/mine".')
-        problem = detect(Path(given[0]))
+        problem = detect(Path(given[0]), options.get("encoding"))
     folder = None if run is None else Path(run)
     retriever = await Retriever.open(folder, str(problem) if problem else None, options.get("solver"))
-    reading = ReadOptions(options.get("exact_distances", False), options.get("capacity"))
+    reading = ReadOptions(options.get("exact_distances", False), options.get("capacity"), options.get("encoding"))
     if sample is not None and not retriever.problem.online:
         raise InputError(f"A sample is for online problems, which {retriever.problem.name} is not.")
     return retriever, reading, None if sample is None else instances_of(retriever.problem, sample, reading)[0].data

@@ -29,6 +29,7 @@ def bench(
     ] = False,
     exact_distances: common.Exact = False,
     capacity: common.Capacity = None,
+    encoding: common.Encoding = None,
     sandbox: common.Sandbox = "auto",
     workers: common.Workers = None,
     scheduler: common.Scheduler = None,
@@ -44,12 +45,12 @@ def bench(
 
     async def main() -> list[dict[str, Any]]:
         files, known = instance_files(folder), suite.known_values(folder, best_known)
-        retriever = await retriever_for(files, run, problem, backbone or solver)
+        retriever = await retriever_for(files, run, problem, backbone or solver, encoding)
         if portfolio:
             retriever = await with_portfolio(retriever, run)
             if retriever.problem.online:
                 warn("The best of a portfolio is chosen in hindsight here: no online policy could do as well.")
-        options = ReadOptions(exact_distances, capacity)
+        options = ReadOptions(exact_distances, capacity, encoding)
         instances = suite.load(retriever.problem, files, options, known, max_size=max_size, shuffle=shuffle, skip=warn)
         progress = warn if json else say
         rows, width = [], max(len(instance.name) for instance in instances)

@@ -29,6 +29,9 @@ TimeLimit = Annotated[float | None, typer.Option(metavar="S", help="Search for t
 Seed = Annotated[int, typer.Option(help="The solver's random seed.")]
 Exact = Annotated[bool, typer.Option("--exact-distances", help="Do not round Euclidean distances.")]
 Capacity = Annotated[float | None, typer.Option(help="The vehicle capacity, for a CSV file with demands.")]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The files' encoding, such as cp1252; UTF-8 by default.")
+]
 Sample = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A past instance, to pick an online problem's policy by.")
 ]

@@ -11,9 +11,11 @@ from heurforge.problems.registry import detect
 from heurforge.solvers.library import Route
 
 
-async def retriever_for(files: Sequence[Path], run: Path | None, problem: str | None, solver: str | None) -> Retriever:
+async def retriever_for(
+    files: Sequence[Path], run: Path | None, problem: str | None, solver: str | None, encoding: str | None = None
+) -> Retriever:
     if run is None and problem is None and files:
-        problem = detect(files[0])
+        problem = detect(files[0], encoding)
     return await Retriever.open(run, problem, solver)
 
 

@@ -27,6 +27,7 @@ def retrieve(
     sample: common.Sample = None,
     exact_distances: common.Exact = False,
     capacity: common.Capacity = None,
+    encoding: common.Encoding = None,
     sandbox: common.Sandbox = "auto",
     json: common.Json = False,
 ) -> None:
@@ -38,10 +39,10 @@ def retrieve(
 
     async def main() -> list[tuple[str, "Route"]]:
         given = _parsed(profile)
-        retriever = await retriever_for([] if given is not None else [Path(profile)], run, problem, None)
+        retriever = await retriever_for([] if given is not None else [Path(profile)], run, problem, None, encoding)
         if given is not None and not _is_instance(retriever, profile, given):
             return [("The profile", retriever.by_profile(given))]
-        options = ReadOptions(exact_distances, capacity)
+        options = ReadOptions(exact_distances, capacity, encoding)
         instances = read_all(retriever.problem, [Path(profile)], options)
         past = read_sample(retriever.problem, sample, options)
         if not needs_probes(retriever.library):

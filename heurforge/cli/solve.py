@@ -29,6 +29,7 @@ def solve(
     sample: common.Sample = None,
     exact_distances: common.Exact = False,
     capacity: common.Capacity = None,
+    encoding: common.Encoding = None,
     sandbox: common.Sandbox = "auto",
     workers: common.Workers = None,
     json: common.Json = False,
@@ -40,8 +41,8 @@ def solve(
     from heurforge.problems.output import write_solution
 
     async def main() -> int:
-        retriever = await retriever_for(files, run, problem, solver)
-        kind, options, failures = retriever.problem, ReadOptions(exact_distances, capacity), 0
+        retriever = await retriever_for(files, run, problem, solver, encoding)
+        kind, options, failures = retriever.problem, ReadOptions(exact_distances, capacity, encoding), 0
         instances, past = read_all(kind, files, options), read_sample(kind, sample, options)
         targets = _targets(kind, instances, out or [], files)
         cores = workers or (1 if len(instances) == 1 else None)

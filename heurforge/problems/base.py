@@ -34,6 +34,8 @@ class ReadOptions:
     """Use unrounded Euclidean distances, whatever the file declares (`--exact-distances`)."""
     capacity: float | None = None
     """The vehicle capacity, for a CSV file with a demand column (`--capacity`)."""
+    encoding: str | None = None
+    """The files' text encoding, if it is not UTF-8 (`--encoding`)."""
 
 
 Writer = Callable[[Instance, Any, float], str]

@@ -11,9 +11,9 @@ from heurforge.problems.files.table import Table, find_header
 _ROLES = {"name": ("name", "instance"), "value": ("value", "best known", "bks", "optimum", "objective")}
 
 
-def read_best_known(path: Path) -> dict[str, float]:
+def read_best_known(path: Path, encoding: str | None = None) -> dict[str, float]:
     """Reads a CSV file with name and value columns. A row with a blank value is left out."""
-    source = Source(path)
+    source = Source(path, encoding)
     header = find_header(source, _ROLES, lambda roles: len(roles) == len(_ROLES))
     if header is None:
         raise source.error(1, "a table of best known values needs a header row with the columns name and value")

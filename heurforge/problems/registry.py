@@ -25,11 +25,11 @@ def builtin(name: str) -> "Problem":
     return problem
 
 
-def detect(path: Path) -> str:
+def detect(path: Path, encoding: str | None = None) -> str:
     """The name of the first problem in `NAMES` that recognises a file's content, whatever its suffix."""
     from heurforge.problems.files.source import Source  # it needs numpy, which `heurforge --help` does not load
 
-    source = Source(path)
+    source = Source(path, encoding)
     sentences = ["the content does not tell which problem this is", "Name it with --problem"]
     for name in NAMES:
         detection = builtin(name).detection

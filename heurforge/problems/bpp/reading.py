@@ -21,7 +21,7 @@ def recognises(source: Source) -> bool:
 
 def read_bin_packing(path: Path, options: ReadOptions) -> list[Instance]:
     """BPPLIB has n, the capacity, sizes. OR-Library has a count, then for each a name, capacity, n, a value, sizes."""
-    words = Words(Source(path))
+    words = Words(Source(path, options.encoding))
     if _has_names(words):
         count = words.count("the number of instances", limits.INSTANCES)
         found = [Instance(_name(words), _stream(words)) for _ in range(count)]

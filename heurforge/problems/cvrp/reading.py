@@ -23,7 +23,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(path: Path, options: ReadOptions) -> list[Instance]:
-    file = require_routing_file(Source(path), "a cvrp file")
+    file = require_routing_file(Source(path, options.encoding), "a cvrp file")
     return [_from_cvrplib(file, options) if isinstance(file, Sections) else _from_table(file, options)]
 
 

@@ -11,11 +11,16 @@ from heurforge.errors import InputError
 from heurforge.problems.base import Array
 from heurforge.problems.files import limits
 
+ENCODING_ADVICE = (
+    "Name its encoding with --encoding, such as cp1252 or utf-16, or save it as UTF-8 (or 'CSV UTF-8'). "
+    "If it is compressed, unpack it."
+)
+
 
 class Source:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, encoding: str | None = None) -> None:
         self.path = path
-        self.lines = _text(path).split("\n")
+        self.lines = _text(path, encoding or "UTF-8").split("\n")
         if not any(line.strip() for line in self.lines):
             raise self.error(1, "the file is empty")
 
@@ -27,20 +32,24 @@ class Source:
         return list(islice(filter(None, map(str.strip, self.lines)), count))
 
 
-def _text(path: Path) -> str:
+def _text(path: Path, encoding: str) -> str:
     try:
         size = path.stat().st_size
         if not path.is_file():
             raise InputError(f"{path}: this is not a regular file. Give the path of a file.")
         if size > limits.FILE_BYTES:
             raise InputError(f"{path}: the file has {size:,} bytes, and the limit is {limits.FILE_BYTES >> 20} MiB.")
-        return path.read_text(encoding="utf-8-sig")
+        return path.read_text(encoding).removeprefix("\ufeff")
     except OSError as error:
         raise InputError(f"{path}: the file cannot be read ({error.strerror}).") from error
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: this is not {encoding} text. {ENCODING_ADVICE}") from error
+    except UnicodeError as error:
+        raise InputError(f"{path}: this is not {encoding} text. {ENCODING_ADVICE}") from error
+    except LookupError as error:
         raise InputError(
-            f"{path}, line {line}: this is not UTF-8 text. Unpack the file, or save it as UTF-8 (or 'CSV UTF-8')."
+            f"--encoding {encoding!r} is not a text encoding. Use one such as cp1252 or utf-16."
         ) from error
 
 

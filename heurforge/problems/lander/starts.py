@@ -15,7 +15,7 @@ MAX_STARTS = MAX_LINE = 10_000
 
 
 def read_starts(path: Path, options: ReadOptions) -> list[Instance]:
-    source = Source(path)
+    source = Source(path, options.encoding)
     lines = [(number, line) for number, line in enumerate(source.lines, 1) if line.strip(" \t,;")] or [(1, "")]
     (first, head), *rows = lines
     separator = next((mark for mark in ";\t," if mark in head.strip()), " ")

@@ -24,7 +24,7 @@ def recognises(source: Source) -> bool:
 
 def read_knapsacks(path: Path, options: ReadOptions) -> list[Instance]:
     """A count of instances in the mknap1 layout, or a lone instance in that or the mknap2 layout."""
-    words = Words(Source(path))
+    words = Words(Source(path, options.encoding))
     if _is_lone_instance(words):
         return [Instance(path.stem, _mknap2(words) if _is_mknap2(words) else _mknap1(words))]
     count = words.count("the number of instances", limits.INSTANCES)

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from heurforge.problems.base import Array, Data, Distribution, Instance, Online, Problem
+from heurforge.problems.base import Array, Data, Distribution, Instance, Online, Problem, ReadOptions
 from heurforge.problems.generation import dummy_rng, seconds
 from heurforge.problems.own.declared import Declared
 from heurforge.problems.own.definition import Definition
@@ -26,7 +26,7 @@ class Functions(Protocol):
 
     def present(self, data: Data, solution: Array) -> Any: ...
 
-    def read(self, path: Path) -> Data: ...
+    def read(self, path: Path, encoding: str | None) -> Data: ...
 
     def observe(self, data: Data) -> Array | Generator[Any, Any, None]: ...
 
@@ -37,6 +37,9 @@ def assemble(name: str, source: str, functions: Functions) -> Problem:
 
     def draw(rng: np.random.Generator, index: int) -> Instance:
         return Instance(f"{name}-{index}", own["generate"](rng))
+
+    def read(path: Path, options: ReadOptions) -> list[Instance]:
+        return [Instance(path.stem, functions.read(path, options.encoding))]
 
     def size(data: Data) -> int:
         """A policy is told the size, so that of an online instance comes from what is known up front."""
@@ -51,7 +54,7 @@ def assemble(name: str, source: str, functions: Functions) -> Problem:
         size=own.get("size", size),
         present=lambda instance, solution: functions.present(instance.data, solution),
         maximise=declared.maximise,
-        read=(lambda path, _: [Instance(path.stem, functions.read(path))]) if "read" in own else None,
+        read=read if "read" in own else None,
         reads_json=True,
         profile=own.get("profile"),
         bound=own.get("bound"),

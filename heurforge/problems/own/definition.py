@@ -1,5 +1,6 @@
 """Runs a user's problem file in this process, and traces each fault in it to a line of that file."""
 
+import inspect
 import sys
 import traceback
 import types
@@ -11,6 +12,7 @@ import numpy as np
 
 from heurforge.errors import Infeasible, InputError, ProblemError
 from heurforge.problems.base import Array, Data
+from heurforge.problems.files.source import ENCODING_ADVICE
 from heurforge.problems.own import values
 from heurforge.problems.own.declared import declared
 
@@ -80,10 +82,14 @@ class Definition:
         solution = self.call("domain", data).admit(solution)
         return self.call("present", data, solution) if "present" in self.declared.functions else solution.tolist()
 
-    def read(self, path: Path) -> Data:
+    def read(self, path: Path, encoding: str | None) -> Data:
+        """The file's `read` opens the path itself, so it has to take the encoding if one is given."""
         path.open("rb").close()
+        if encoding and list(inspect.signature(self._names["read"]).parameters)[1:2] != ["encoding"]:
+            raise self._fault("read", 'cannot take --encoding. Define it as read(path, encoding="utf-8").')
+        arguments = (path, encoding) if encoding else (path,)
         try:
-            data: Data = self.call("read", path)
+            data: Data = self.call("read", *arguments)
         except ProblemError as error:
             raise InputError(f"{path} cannot be read. {error}") from None
         return data
@@ -124,6 +130,8 @@ class Definition:
         notes = list(getattr(error, "__notes__", []))
         if "read-only" in said:
             notes.append("An instance must not be changed. Work on a copy of the array.")
+        elif what == "`read`" and isinstance(error, UnicodeError):
+            notes.append(ENCODING_ADVICE)
         elif what == "`check`" and isinstance(error, AssertionError | IndexError | ValueError):
             notes.append("To refuse a solution, raise heurforge.Infeasible, or narrow what `domain` allows.")
         placed = with_line(self._file, self._source, lines[-1] if lines else None, fault)

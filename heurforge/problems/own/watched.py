@@ -97,8 +97,8 @@ class Watched:
     def present(self, data: Data, solution: Array) -> Any:
         return self._ask("present", data, solution)
 
-    def read(self, path: Path) -> Data:
-        data: Data = self._ask("read", path.absolute())
+    def read(self, path: Path, encoding: str | None) -> Data:
+        data: Data = self._ask("read", path.absolute(), encoding)
         return data
 
     def observe(self, data: Data) -> Array | Generator[Any, Any, None]:

@@ -16,7 +16,7 @@ def recognises(source: Source) -> bool:
 
 def read(path: Path, options: ReadOptions) -> list[Instance]:
     """A CSV file's demands are ignored, so that its stops can be solved as one tour."""
-    source = Source(path)
+    source = Source(path, options.encoding)
     file = require_routing_file(source, "a tsp file")
     if isinstance(file, Sections):
         if has_demands(file):
