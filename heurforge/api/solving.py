@@ -67,7 +67,8 @@ async def retrieve_async(
     read = only_instance(retriever.problem, instance, reading)
     if not needs_probes(retriever.library):
         return describe(retriever.library.route_instance(retriever.problem, read.data, sample))
-    async with open_service(retriever, notify=_log.info, sandbox=options.get("sandbox", "auto")) as service:
+    sandbox = options.get("sandbox", "auto")
+    async with open_service(retriever, notify=_log.info, instances=[read], sandbox=sandbox) as service:
         return describe((await service.route(read, sample))[0])
 
 
@@ -91,7 +92,7 @@ async def _open(
 
 async def _solved(retriever: Retriever, read: list[Instance], sample: Data | None, options: Options) -> list[Solution]:
     workers, sandbox = options.get("workers") or (1 if len(read) == 1 else None), options.get("sandbox", "auto")
-    async with open_service(retriever, notify=_log.info, sandbox=sandbox, workers=workers) as service:
+    async with open_service(retriever, notify=_log.info, instances=read, sandbox=sandbox, workers=workers) as service:
         each = service.solve_all(read, seed=options.get("seed", 0), time_limit=options.get("time_limit"), sample=sample)
         outcomes = [solved async for solved in each]
     for solved in outcomes:

@@ -55,7 +55,7 @@ def bench(
         progress = warn if json else say
         rows, width = [], max(len(instance.name) for instance in instances)
         async with open_service(
-            retriever, notify=warn, sandbox=sandbox, workers=workers, scheduler=scheduler
+            retriever, notify=warn, instances=instances, sandbox=sandbox, workers=workers, scheduler=scheduler
         ) as service:
             solve_all = best_of_portfolio if portfolio else Service.solve_all
             async for solved in solve_all(service, instances, seed=seed, time_limit=time_limit):

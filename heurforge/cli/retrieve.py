@@ -49,7 +49,7 @@ def retrieve(
             return [(i.name, retriever.library.route_instance(retriever.problem, i.data, past)) for i in instances]
         from heurforge.library.solving import open_service
 
-        async with open_service(retriever, notify=warn, sandbox=sandbox) as service:
+        async with open_service(retriever, notify=warn, instances=instances, sandbox=sandbox) as service:
             return [(instance.name, (await service.route(instance, past))[0]) for instance in instances]
 
     for name, route in run_async(main()):

@@ -46,7 +46,7 @@ def solve(
         instances, past = read_all(kind, files, options), read_sample(kind, sample, options)
         targets = _targets(kind, instances, out or [], files)
         cores = workers or (1 if len(instances) == 1 else None)
-        async with open_service(retriever, notify=warn, sandbox=sandbox, workers=cores) as service:
+        async with open_service(retriever, notify=warn, instances=instances, sandbox=sandbox, workers=cores) as service:
             async for solved in service.solve_all(instances, seed=seed, time_limit=time_limit, sample=past):
                 instance, result = solved.instance, solved.result
                 if solved.route.far:
@@ -96,4 +96,6 @@ def _text(record: dict[str, Any], *, specialist: bool) -> str:
     separator = ", " if "labels" in record else " "
     shown = "\n".join(separator.join(map(str, row)) if isinstance(row, list) else str(row) for row in rows)
     who = f"{'specialist' if specialist else 'solver'} {record['solver']}, group {record['group']}"
+    if record["only_initial"]:
+        who += "; nothing better than the initial solution"
     return f"{record['name']}: objective {record['objective']:.12g} in {record['seconds']:.3f} s ({who})\n{shown}"

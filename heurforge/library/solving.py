@@ -11,6 +11,7 @@ from heurforge.problems.base import Data, Instance, Problem
 from heurforge.sandbox.base import Executor, Job, Notify
 from heurforge.sandbox.executors import open_executor
 from heurforge.solvers.library import Route, response
+from heurforge.solvers.number_types import dummies_for
 from heurforge.solvers.result import Result, Status
 from heurforge.solvers.schedule import amount
 from heurforge.solvers.solution import MAX_SECONDS, Solution, check_options, needs_probes, presented
@@ -30,7 +31,8 @@ class Solved:
         result = self.result
         assert result.solution is not None
         seconds = result.seconds + self.probe_seconds
-        return presented(problem, self.instance, self.route, result.solution, result.objective, seconds)
+        only_initial = not problem.online and len(result.trajectory) == 1
+        return presented(problem, self.instance, self.route, result.solution, result.objective, seconds, only_initial)
 
     def failure(self) -> str:
         return f"{self.instance.name}: {self.result.status} in {self.route.entry.solver.id}: {self.result.error}"
@@ -99,18 +101,25 @@ async def open_service(
     retriever: Retriever,
     *,
     notify: Notify,
+    instances: Sequence[Instance] = (),
     sandbox: str = "auto",
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> AsyncIterator[Service]:
-    """Code that no model wrote runs in a plain process unless `sandbox` says otherwise: it starts a second sooner."""
+    """Code that no model wrote runs in a plain process unless `sandbox` says otherwise: it starts a second sooner.
+
+    Solvers that use numba are compiled for the number types of `instances` before any clock starts.
+    """
     entries = [retriever.fixed] if retriever.fixed else retriever.library.entries()
     trusted = not any(entry.generated for entry in entries)
     if sandbox == "auto" and trusted and not scheduler:
         sandbox = "process"
+    dummies = retriever.dummies
+    if any("numba" in entry.solver.mechanism for entry in entries):
+        dummies = dummies_for(retriever.problem, dummies, [instance.data for instance in instances])
     async with open_executor(
         retriever.problem,
-        retriever.dummies,
+        dummies,
         trusted=trusted,
         notify=notify,
         sandbox=sandbox,

@@ -4,10 +4,13 @@ import json
 import time
 from pathlib import Path
 
+import numpy as np
+
 from heurforge.errors import HeurforgeError, Infeasible, InputError, ProblemError
 from heurforge.problems.base import Data, Instance, Problem
 from heurforge.solvers.library import Library, Route, response
 from heurforge.solvers.local import LocalSolver
+from heurforge.solvers.number_types import Signature, dummies_for, signature
 from heurforge.solvers.solution import Solution, check_options, needs_probes, presented
 from heurforge.solvers.solver import Solver
 
@@ -33,7 +36,7 @@ def read_library(folder: Path) -> Library:
 class Exported:
     def __init__(self, problem: Problem, folder: Path) -> None:
         self.problem, self.library = problem, read_library(folder)
-        self._compiled: dict[str, LocalSolver] = {}
+        self._compiled: dict[tuple[str, Signature], LocalSolver] = {}
 
     def solve(self, instance: Instance, seed: int, time_limit: float | None, sample: Data | None) -> Solution:
         check_options(seed, time_limit)
@@ -47,7 +50,8 @@ class Exported:
             )
         except Infeasible as error:
             raise HeurforgeError(f"{instance.name}: infeasible in {solver.id}: {error}") from None
-        return presented(self.problem, instance, route, found, value, seconds + probe_seconds)
+        only_initial = not self.problem.online and np.array_equal(found, self.problem.initial(instance.data))
+        return presented(self.problem, instance, route, found, value, seconds + probe_seconds, only_initial)
 
     def _route(self, data: Data, sample: Data | None) -> tuple[Route, float]:
         """Also returns the seconds spent on probes. An online instance is never probed with its own future."""
@@ -69,7 +73,11 @@ class Exported:
             return None
 
     def _ready(self, solver: Solver, data: Data) -> LocalSolver:
-        """A problem that cannot generate an instance to compile on uses the one at hand."""
-        if solver.id not in self._compiled:
-            self._compiled[solver.id] = LocalSolver(self.problem, solver, None if self.problem.dummies else [data])
-        return self._compiled[solver.id]
+        """The solver, compiled for the number types of `data`."""
+        problem, key = self.problem, (solver.id, signature(data))
+        if key not in self._compiled:
+            dummies = problem.dummies() if problem.dummies else [data]
+            if "numba" in solver.mechanism:
+                dummies = dummies_for(problem, dummies, [data])
+            self._compiled[key] = LocalSolver(problem, solver, dummies)
+        return self._compiled[key]

@@ -22,6 +22,8 @@ class Solution:
     group: int
     labels: list[Any] | None = None
     """The solution with the file's names in place of positions, if it has names."""
+    only_initial: bool = False
+    """Whether this is the problem's initial solution, because the search found nothing better in its time."""
 
     def record(self) -> dict[str, Any]:
         """The JSON line."""
@@ -29,11 +31,13 @@ class Solution:
 
 
 def presented(
-    problem: Problem, instance: Instance, route: Route, found: Array, value: float, seconds: float
+    problem: Problem, instance: Instance, route: Route, found: Array, value: float, seconds: float, only_initial: bool
 ) -> Solution:
     shown, objective = problem.present(instance, found), int(value) if float(value).is_integer() else value
     labels = problem.labels(instance, shown)
-    return Solution(instance.name, objective, shown, round(seconds, 6), route.entry.solver.id, route.group, labels)
+    return Solution(
+        instance.name, objective, shown, round(seconds, 6), route.entry.solver.id, route.group, labels, only_initial
+    )
 
 
 def needs_probes(library: Library) -> bool:
