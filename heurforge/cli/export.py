@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from heurforge.cli import common
-from heurforge.cli.common import emit, run_async, say
+from heurforge.cli.common import emit, run_async, say, warn
 
 
 def export(
@@ -22,7 +22,7 @@ def export(
     from heurforge.solvers.library import Library
     from heurforge.solvers.router import Router
 
-    retriever = run_async(Retriever.open(run, problem, solver))
+    retriever = run_async(Retriever.open(run, problem, solver, notify=warn))
     library = Library(Router(), retriever.fixed) if retriever.fixed else retriever.library
     library = write(retriever.problem, library, out)
     solvers = sorted({entry.solver.id for entry in library.entries()})

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from heurforge.cli.common import warn
 from heurforge.errors import InputError
 from heurforge.library.retriever import Retriever
 from heurforge.problems.base import Data, Instance, Problem, ReadOptions
@@ -16,7 +17,7 @@ async def retriever_for(
 ) -> Retriever:
     if run is None and problem is None and files:
         problem = detect(files[0], encoding)
-    return await Retriever.open(run, problem, solver)
+    return await Retriever.open(run, problem, solver, notify=warn)
 
 
 def read_all(problem: Problem, files: Sequence[Path], options: ReadOptions) -> list[Instance]:

@@ -1,17 +1,21 @@
 """Serves the solver that fits an instance (PLR), from a run's library, also while it runs, or from the shipped one."""
 
+import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from heurforge.errors import InputError
 from heurforge.problems.base import Data, Problem
-from heurforge.problems.loading import load_problem, restore_problem
+from heurforge.problems.loading import has_changed, load_problem, restore_problem
 from heurforge.solvers.given import given_seed
 from heurforge.solvers.library import Entry, Library, Route, shipped
 from heurforge.solvers.router import Router
 from heurforge.solvers.seeds import backbone, backbone_names
 from heurforge.store.store import Store, open_store
+
+_log = logging.getLogger("heurforge")
 
 
 @dataclass(frozen=True)
@@ -29,12 +33,30 @@ class Retriever:
         return cls(problem, await store.library(), dummies, await named(store, problem, solver) if solver else None)
 
     @classmethod
-    async def open(cls, run: Path | None, problem: str | None, solver: str | None = None) -> "Retriever":
+    async def open(
+        cls,
+        run: Path | None,
+        problem: str | None,
+        solver: str | None = None,
+        *,
+        notify: Callable[[str], None] = _log.warning,
+    ) -> "Retriever":
+        """`notify` is told if the problem's file is no longer the one that the run stored."""
         if run is not None:
             async with open_store(run) as store:
                 retriever = await cls.of_store(store, solver)
-            if problem and load_problem(problem).name != retriever.problem.name:
-                raise InputError(f"The run in {run} is for {retriever.problem.name}, not for {problem}.")
+                remembered = await store.get("problem_file")
+            file = Path(remembered) if remembered else None
+            if problem:
+                given = load_problem(problem)
+                if given.name != retriever.problem.name:
+                    raise InputError(f"The run in {run} is for {retriever.problem.name}, not for {problem}.")
+                file = given.file
+            if file and has_changed(retriever.problem, file):
+                notify(
+                    f"warning: {file} has changed since the run stored it. The run's copy is used, so a solution may "
+                    f"break a rule that was added since. To use the new text, run `heurforge evolve` on it again."
+                )
             return retriever
         if problem is None:
             raise InputError("Name the problem with --problem, or a run with --run.")

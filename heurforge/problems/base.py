@@ -152,6 +152,8 @@ class Problem:
     """The default seed solver."""
     source: str | None = None
     """The text of a user's problem file."""
+    file: Path | None = None
+    """Where `source` was read from. None for a run's copy."""
     seed: Seed | None = None
     time_limit: float | None = None
     """The horizon that a user's file declares. A built-in problem's are in its distributions."""

@@ -27,7 +27,7 @@ def load_problem(name: str | Path) -> Problem:
 
     source = _python_text(path)
     functions = Watched(source, str(path))
-    problem, declared = assemble(path.stem, source, functions), functions.declared
+    problem, declared = replace(assemble(path.stem, source, functions), file=path.absolute()), functions.declared
     if declared.seed is None:
         return problem
     if not (seed := path.parent / declared.seed).is_file():
@@ -53,6 +53,16 @@ def restore_problem(record: dict[str, Any]) -> Problem:
     from heurforge.problems.own.watched import Watched
 
     return assemble(name, source, Watched(source, f"{name}.py (the run's copy)"))
+
+
+def has_changed(problem: Problem, file: Path) -> bool:
+    """Whether a file differs from the text that a problem was made from. False if it is gone. It is not run."""
+    try:
+        return problem.source is not None and file.is_file() and _python_text(file) != problem.source
+    except ProblemError:
+        return True
+    except OSError:
+        return False
 
 
 def _python_text(path: Path) -> str:
