@@ -44,7 +44,7 @@ def bench(
     from heurforge.problems.folders import instance_files
 
     async def main() -> list[dict[str, Any]]:
-        files, known = instance_files(folder), suite.known_values(folder, best_known)
+        files, known = instance_files(folder), suite.known_values(folder, best_known, encoding)
         retriever = await retriever_for(files, run, problem, backbone or solver, encoding)
         if portfolio:
             retriever = await with_portfolio(retriever, run)

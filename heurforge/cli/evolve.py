@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from heurforge.agents.registry import STRATEGIES
-from heurforge.cli.common import Capacity, Json, Run, Scheduler, Workers, emit, run_async, say, warn
+from heurforge.cli.common import PROBLEMS, Capacity, Json, Run, Scheduler, Workers, emit, run_async, say, warn
 from heurforge.cli.detach import Background
 from heurforge.cli.model_flags import (
     BaseUrl,
@@ -29,7 +29,7 @@ Number = float | None
 
 
 def evolve(
-    problem: Annotated[str, typer.Argument(help="tsp, cvrp, bpp, mkp, lander, or the path of a Python file.")],
+    problem: Annotated[str, typer.Argument(help=f"{PROBLEMS}.")],
     run: Run,
     strategy: Annotated[
         Text, Option(help=f"The search method: {', '.join(STRATEGIES)}. The first is the default.")

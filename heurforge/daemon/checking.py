@@ -15,6 +15,7 @@ from heurforge.sandbox.executors import open_executor
 from heurforge.settings import Settings
 from heurforge.solvers.given import given_seed
 from heurforge.solvers.local import rehearsal
+from heurforge.solvers.number_types import signature
 from heurforge.solvers.solver import Solver
 from heurforge.store.instances import data_digest
 
@@ -78,7 +79,7 @@ def _warnings(problem: Problem, instances: Sequence[Instance], trials: Sequence[
     says = {word: bool(re.search(rf"\b{word}i[sz]", text)) for word in ("maxim", "minim")}
     if says["maxim"] != says["minim"] and says["maxim"] != problem.maximise:
         warnings.append(f"DESCRIPTION speaks of the opposite aim to MAXIMISE, which is {problem.maximise}.")
-    types = [intake.signature(instance.data) for instance in instances]
+    types = [signature(instance.data) for instance in instances]
     if differing := frozenset.union(*types) - frozenset.intersection(*types):
         keys = ", ".join(sorted({f"`{key}`" for key, _, _ in differing}))
         warnings.append(f"Instances differ in the type of {keys}. Give it one type, or solvers compile for each.")

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from heurforge.errors import InputError
-from heurforge.problems.base import Data, Instance, Problem, ReadOptions
+from heurforge.problems.base import Instance, Problem, ReadOptions
 from heurforge.problems.folders import BEST_KNOWN, instance_files, read_files
 from heurforge.problems.known import read_best_known
 from heurforge.settings import Settings
@@ -71,8 +71,3 @@ def deal(sizes: Sequence[int], held: Mapping[str, int], seed: int) -> list[str]:
     shuffled = [str(split) for at in range(0, len(turns), 4) for split in rng.permutation(turns[at : at + 4])]
     ranks = np.lexsort((rng.random(len(sizes)), np.array(sizes))).argsort()
     return [shuffled[rank] for rank in ranks]
-
-
-def signature(data: Data) -> frozenset[tuple[str, str, int]]:
-    """What numba compiles for: each value's type and number of dimensions."""
-    return frozenset((key, np.asarray(value).dtype.kind, np.ndim(value)) for key, value in data.items())

@@ -8,6 +8,7 @@ from heurforge.daemon.dataset import Item, describe, distribution
 from heurforge.errors import InputError
 from heurforge.problems.base import Data, Instance, Problem
 from heurforge.settings import Settings
+from heurforge.solvers.number_types import signature
 from heurforge.store.instances import InstanceRow
 
 PER_GROUP = 16
@@ -81,9 +82,9 @@ def tally(rows: Sequence[InstanceRow]) -> str:
 
 def _set_aside(described: Sequence[Item], dummies: Sequence[Data]) -> None:
     """Solvers see what they compile on before any clock starts, so such an instance can be in no split."""
-    covered = {intake.signature(data) for data in dummies}
+    covered = {signature(data) for data in dummies}
     for row, instance in sorted(described, key=lambda item: item[0].size):
-        if (types := intake.signature(instance.data)) not in covered:
+        if (types := signature(instance.data)) not in covered:
             covered.add(types)
             row.split = "dummy"
 

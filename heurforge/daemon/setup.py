@@ -66,6 +66,8 @@ async def prepare(store: Store, problem: Problem, settings: Settings) -> None:
             await revision.revise(tx, store, problem)
             await _add_instances(tx, store, problem, settings)
         store.put(tx, "settings", settings.stored())
+        if problem.file:
+            store.put(tx, "problem_file", str(problem.file))
 
 
 def _create(tx: Transaction, store: Store, problem: Problem, settings: Settings) -> None:

@@ -16,11 +16,11 @@ from heurforge.problems.base import Instance, Problem, ReadOptions
 from heurforge.problems.known import read_best_known
 
 
-def known_values(folder: Path, table: Path | None) -> dict[str, float]:
+def known_values(folder: Path, table: Path | None, encoding: str | None = None) -> dict[str, float]:
     nearby = [place / "best-known.csv" for place in (folder, *folder.absolute().parents[:3])]
     if not (table := table or next(filter(Path.is_file, nearby), None)):
         raise InputError(f"There is no best-known.csv in or just above {folder}. Name a table with --best-known.")
-    return read_best_known(table)
+    return read_best_known(table, encoding)
 
 
 def load(

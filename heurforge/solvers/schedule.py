@@ -93,8 +93,8 @@ def validate(schedule: Any, mechanism: Mechanism) -> None:
 def _keys(value: Any, allowed: Collection[str], where: str) -> None:
     if not isinstance(value, dict):
         raise InvalidSolver(f"{where} must be a JSON object.")
-    for key in value.keys() - set(allowed):
-        raise InvalidSolver(f"{where} has the unknown key {key!r}; it may have {list(allowed)}.")
+    if unknown := [key for key in value if key not in allowed]:
+        raise InvalidSolver(f"{where} has the unknown key {unknown[0]!r}; it may have {list(allowed)}.")
 
 
 def _knobs(values: Any, declared: dict[str, Knob], where: str) -> None:

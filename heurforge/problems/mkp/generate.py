@@ -31,7 +31,8 @@ def _strongly_correlated(rng: Generator, n: int, m: int) -> tuple[Array, Array]:
 def _projects(rng: Generator, n: int, m: int) -> tuple[Array, Array]:
     """As in capital budgeting: items of very different scales, each of which uses only some resources."""
     scales = rng.lognormal(3, 1, n)
-    weights = np.ceil(scales * rng.lognormal(0, 0.5, (m, n))) * (rng.random((m, n)) < rng.uniform(0.6, 1))
+    weights = np.ceil(scales * rng.lognormal(0, 0.5, (m, n)))
+    weights[rng.random((m, n)) >= rng.uniform(0.6, 1)] = 0
     return np.ceil(10 * scales * rng.lognormal(0, 0.6, n)), weights
 
 
