@@ -28,6 +28,7 @@ class Concurrency:
 
     def __init__(self) -> None:
         self.limit = math.inf
+        self.last_progress = -math.inf
         self._flights: set[Flight] = set()
         self._replies = 0
         self._room = asyncio.Event()
@@ -51,7 +52,8 @@ class Concurrency:
 
         That ends once the server has answered twice as many as could have been ahead of it.
         """
-        flight.begun, flight.heard = True, time.monotonic()
+        flight.begun = True
+        flight.heard = self.last_progress = time.monotonic()
         for other in self._flights:
             if not other.begun:
                 other.queued = other.others_answered < 2 * other.most_at_once

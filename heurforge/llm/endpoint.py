@@ -118,17 +118,21 @@ class Endpoint(Source):
         return result
 
     async def _probe(self, model: str) -> Reply | Fault:
-        return await self._send(self._form(model).empty_body(), 0, Flight(), Bill(), 2 * CONNECT_SECONDS)
+        result = await self._send(self._form(model).empty_body(), 0, Flight(), Bill(), 2 * CONNECT_SECONDS)
+        if isinstance(result, Reply):  # as from llama.cpp, where a probe is not free, and waits in the queue
+            self._probes_tell = False
+        return result
 
     async def _wait_until_up(self, model: str) -> None:
-        outage, ticket = self._outage(model), object()
+        outage, ticket, began = self._outage(model), object(), time.monotonic()
+        failures = itertools.count()
         try:
-            for failures in itertools.count():
-                result = await self._probe(model) if self._probes_tell else None
-                if not isinstance(result, Fault) or not _is_down(result):
-                    break
+            while self._probes_tell and self._concurrency.last_progress < began:
+                result = await self._probe(model)
+                if isinstance(result, Reply) or not _is_down(result):
+                    return
                 await outage.failed(ticket, self._quote(result))
-                await asyncio.sleep(self._backoff.delay(failures))
+                await asyncio.sleep(self._backoff.delay(next(failures)))
         finally:
             outage.leave(ticket)
 

@@ -73,7 +73,6 @@ async def test_the_model_that_gains_gets_most_of_the_requests(tmp_path):
     assert weak["gain"] == 0 < good["gain"] and weak["candidates"] + good["candidates"] == 20
     assert good["cost"] == pytest.approx(asked.count("good") * 4000 / 1e6)
     last_half = asked[len(asked) // 2 :]
-    print("share", last_half.count("good"), len(last_half))
     assert last_half.count("good") >= 0.7 * len(last_half)
     assert f"{good['gain']:.3%}" in summary(state)
 

@@ -90,6 +90,15 @@ async def test_an_outage_that_begins_in_mid_reply_uses_up_one_attempt(serve, con
     assert "broke off" in caller.notices[0] and "unavailable" in caller.notices[1] and "is back" in caller.notices[2]
 
 
+async def test_a_server_that_answers_an_empty_request_gets_no_more_of_them(serve, connect):
+    server, sent = serve("unused"), []
+    responses = iter([completion("a", usage=(30, 1)), Response(events=[delta("half of")]), completion("ok")])
+    server.respond = lambda path, headers, request: (sent.append(bool(request["messages"])), next(responses))[1]
+    caller = connect(server.url)
+    assert (await caller.source.check("m")).tokens == 31
+    assert (await caller.ask()).text == "ok" and sent == [False, True, True]
+
+
 async def test_an_idle_connection_is_kept_alive_for_routers(serve, connect, monkeypatch):
     options, set_option = [], socket.socket.setsockopt
     monkeypatch.setattr(socket.socket, "setsockopt", lambda self, *o: (options.append(o), set_option(self, *o)))
