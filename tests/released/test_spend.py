@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from heurforge.daemon.evolve import evolve
 from heurforge.daemon.status import status
 from heurforge.store.store import FILENAME, open_store
+from tests.support import toy
 
 HERE = Path(__file__).parent
 
@@ -24,3 +26,14 @@ async def test_a_run_of_format_1_keeps_its_spend(tmp_path, prices, cost):
     async with open_store(run) as store:
         state = await status(store)
     assert (state["tokens"], state["cost"], state["models"][0]["tokens_out"]) == (18_206, cost, 2174)
+
+
+@pytest.mark.slow
+async def test_a_run_of_format_2_keeps_its_spend_and_a_request_that_a_kill_left_open(tmp_path):
+    run = shutil.copytree(HERE / "format-2", tmp_path / "run")
+    async with open_store(run) as store:
+        state = await status(store)
+    figures = [(row["model"], row["tokens_cached"], row["cost"], row["candidates"]) for row in state["models"]]
+    assert figures == [("a", 2000, pytest.approx(0.02), 2), ("b", 2000, pytest.approx(0.02), 2)]
+    given = {"model": "inbox", "max_tokens": 27_000, "evaluations": 9, "sandbox": "process", "workers": 1}
+    assert "--max-tokens" in (await evolve(toy.PROBLEM, run, given, print))["reason"]

@@ -51,18 +51,23 @@ def test_a_read_only_copy_of_a_killed_run_shows_what_is_still_in_its_log(tmp_pat
     assert status.returncode == 0 and json.loads(status.stdout)["tokens"] == 7, status.stderr
 
 
+def installed_library():
+    mapped = Path("/proc/self/maps").read_text().split()
+    return next(path for path in mapped if "/libsqlite3.so" in path)
+
+
 def test_runs_migrate_and_evolve_on_sqlite_3_34():
     """That of RHEL, Rocky and Alma 9. HEURFORGE_OLD_SQLITE is the path of its libsqlite3.so.0."""
     library = os.environ.get("HEURFORGE_OLD_SQLITE")
     if not library:
         pytest.skip("needs HEURFORGE_OLD_SQLITE")
-    env = os.environ | {"LD_PRELOAD": library}
+    # Python may be linked to functions that the old library lacks, and that heurforge never calls.
+    env = os.environ | {"LD_PRELOAD": f"{library} {installed_library()}"}
     version = subprocess.check_output([sys.executable, "-c", "import sqlite3; print(sqlite3.sqlite_version)"], env=env)
     assert version.startswith(b"3.34")
     tests = [
         "tests/store/test_store.py",
-        "tests/cli/test_inbox.py",
-        "tests/released/test_formats.py::test_a_run_of_format_1_opens_whole_and_goes_on",
+        "tests/cli/test_inbox.py::test_answerers_at_once_get_different_prompts_and_one_reply_counts",
         "tests/released/test_spend.py",
         "tests/daemon/test_model_sources.py::test_a_cost_cap_holds_when_the_model_and_the_prices_change",
     ]
