@@ -14,7 +14,7 @@ import dask
 import distributed
 
 from heurforge.sandbox.base import WorkerState
-from heurforge.sandbox.cluster import station
+from heurforge.sandbox.cluster import remote
 from heurforge.solvers.result import Result, Status
 
 JOB_SECONDS = 1.0
@@ -40,9 +40,9 @@ class Waiter:
 
 async def main(address, count):
     cores = itertools.count()
-    station.Worker = Waiter
-    station.choose_sandbox = lambda *_, **__: SimpleNamespace(name="simulated", cores=lambda: range(count))
-    station.claim_core = lambda *_: (next(cores), None)
+    remote.Worker = Waiter
+    remote.choose_sandbox = lambda *_, **__: SimpleNamespace(name="simulated", cores=lambda: range(count))
+    remote.claim_core = lambda *_: (next(cores), None)
     quiet = {"worker.profile.enabled": False, "admin.tick.interval": "5s", "admin.system-monitor.interval": "5s"}
     dask.config.set({f"distributed.{name}": value for name, value in quiet.items()})
     options = {"nthreads": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "memory_limit": 0}

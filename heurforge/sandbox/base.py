@@ -12,6 +12,8 @@ from heurforge.solvers.solver import Solver
 Notify = Callable[[str], None]
 SUPERVISOR = ("-SsP", "-m", "heurforge.sandbox.harness.supervisor")
 WARM = ("-SsP", "-m", "heurforge.sandbox.harness.warm")
+TRIAL = ("-SsP", "-c", "from heurforge.sandbox.harness import seccomp; seccomp.install()")
+"""Ends with an error if candidate code could not be confined here."""
 ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
@@ -59,6 +61,10 @@ class WorkerState:
     busy_seconds: float = 0.0
 
 
+class NotInstalled(SandboxError):
+    """This machine has no such sandbox, as opposed to one that fails."""
+
+
 class MachineGone(SandboxError):
     """The machine that a job asked for has left the cluster."""
 
@@ -93,9 +99,14 @@ class Sandbox(Protocol):
     def cores(self) -> list[int]: ...
 
     def warm(self, package: str, notify: Notify) -> None:
-        """Makes sure that a kernel package is in the cache that the sandbox reads."""
+        """Compiles a kernel package into the cache that the sandbox reads, unless it is there and whole."""
 
     def start(self, core: int, limits: Limits) -> Channel: ...
+
+
+def last_line(output: str) -> str:
+    """Of a traceback, that is the error."""
+    return output.strip().rpartition("\n")[2].removeprefix("OSError: ")
 
 
 def compiling(package: str) -> str:

@@ -6,9 +6,11 @@ import sys
 from pathlib import Path
 
 from heurforge.errors import SandboxError
-from heurforge.sandbox.base import ENVIRONMENT, SANDBOXED, SUPERVISOR, Channel, Limits
+from heurforge.sandbox.base import ENVIRONMENT, SANDBOXED, SUPERVISOR, TRIAL, Channel, Limits, NotInstalled, last_line
 from heurforge.sandbox.process import ProcessChannel, ProcessSandbox, package_folders
 from heurforge.solvers.cache import cache_root
+
+APPARMOR_SYMPTOMS = ("setting up uid map: Permission denied", "Failed RTM_NEWADDR")
 
 
 class BubblewrapSandbox(ProcessSandbox):
@@ -17,16 +19,27 @@ class BubblewrapSandbox(ProcessSandbox):
 
     def __init__(self) -> None:
         if not (program := shutil.which("bwrap")):
-            raise SandboxError("bubblewrap is not installed (on Debian or Ubuntu: apt install bubblewrap).")
+            raise NotInstalled("bubblewrap is not installed (on Debian or Ubuntu: apt install bubblewrap).")
         (cache_root() / "kernels").mkdir(parents=True, exist_ok=True)
         self._command = [program, *_arguments()]
-        trial = subprocess.run([*self._command, "-Sc", ""], env={}, capture_output=True, text=True)
+        trial = subprocess.run([*self._command, *TRIAL], env=_environment(), capture_output=True, text=True)
         if trial.returncode:
-            raise SandboxError(f"bubblewrap cannot start here: {trial.stderr.strip()}")
+            cause = last_line(trial.stderr)
+            if any(symptom in cause for symptom in APPARMOR_SYMPTOMS):
+                cause += (
+                    ". On Ubuntu 23.10 and later, AppArmor denies it user namespaces. To allow them, save "
+                    f"`abi <abi/4.0>, profile bwrap {Path(program).resolve()} flags=(unconfined) {{ userns, }}` "
+                    "as /etc/apparmor.d/bwrap, and run `sudo systemctl reload apparmor`."
+                )
+            raise SandboxError(f"bubblewrap cannot start here: {cause}")
 
     def start(self, core: int, limits: Limits) -> Channel:
-        inside = {"PYTHONPATH": "/site", "HEURFORGE_CACHE": "/cache", "LD_LIBRARY_PATH": f"{_prefix()}/lib"}
-        return ProcessChannel([*self._command, *SUPERVISOR, str(core), "strict"], ENVIRONMENT | SANDBOXED | inside)
+        return ProcessChannel([*self._command, *SUPERVISOR, str(core), "strict"], _environment())
+
+
+def _environment() -> dict[str, str]:
+    inside = {"PYTHONPATH": "/site", "HEURFORGE_CACHE": "/cache", "LD_LIBRARY_PATH": f"{_prefix()}/lib"}
+    return ENVIRONMENT | SANDBOXED | inside
 
 
 def _prefix() -> Path:
@@ -40,9 +53,8 @@ def _arguments() -> list[str]:
     for folder in package_folders():
         mounts |= {f"/site/{folder.name}{suffix}": f"{folder}{suffix}" for suffix in ("", ".libs")}
     mounts["/cache/kernels"] = str(cache_root() / "kernels")
-    return [
-        *("--unshare-all", "--as-pid-1", "--new-session", "--cap-drop", "ALL", "--hostname", "sandbox"),
-        *(word for inside, outside in mounts.items() for word in ("--ro-bind-try", outside, inside)),
-        *("--proc", "/proc", "--dev", "/dev", "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"),
-        str(python),
-    ]
+    arguments = ["--unshare-all", "--as-pid-1", "--new-session", "--cap-drop", "ALL", "--hostname", "sandbox"]
+    for inside, outside in mounts.items():
+        arguments += ["--ro-bind-try", outside, inside]
+    arguments += ["--proc", "/proc", "--dev", "/dev", "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"]
+    return [*arguments, str(python)]

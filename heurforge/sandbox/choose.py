@@ -1,7 +1,7 @@
 """Turns `--sandbox` into a sandbox."""
 
 from heurforge.errors import InputError, SandboxError
-from heurforge.sandbox.base import Notify, Sandbox
+from heurforge.sandbox.base import Notify, NotInstalled, Sandbox
 from heurforge.sandbox.bubblewrap import BubblewrapSandbox
 from heurforge.sandbox.process import ProcessSandbox
 
@@ -20,15 +20,20 @@ def choose_sandbox(name: str, *, trusted: bool, notify: Notify) -> Sandbox:
         return ProcessSandbox()
     if name != "auto":
         raise InputError(f"--sandbox must be one of {', '.join(NAMES)}, not {name!r}.")
-    reasons = []
-    for candidate in ("docker", "bubblewrap"):
+    errors: list[SandboxError] = []
+    candidates = ["docker", "bubblewrap", "process"] if trusted else ["docker", "bubblewrap"]
+    for candidate in candidates:
         try:
-            return choose_sandbox(candidate, trusted=trusted, notify=notify)
+            chosen = choose_sandbox(candidate, trusted=trusted, notify=notify)
         except SandboxError as error:
-            reasons.append(f"\n  {error}")
-    if trusted:
-        return ProcessSandbox()
+            errors.append(error)
+            continue
+        for passed_over in errors:
+            if not isinstance(passed_over, NotInstalled):
+                notify(f"Using the {chosen.name} sandbox. {passed_over}")
+        return chosen
+    reasons = "".join(f"\n  {error}" for error in errors)
     raise SandboxError(
         "Model-written code needs an isolated sandbox. Install Docker or bubblewrap, or pass --sandbox process "
-        f"to run it where it can read your files.{''.join(reasons)}"
+        f"to run it where it can read your files.{reasons}"
     )

@@ -27,10 +27,12 @@ SQUARE = Instance(
     {"coords": np.array([[0, 0], [1, 1], [0, 1], [1, 0], [0.5, 0]]), "matrix": np.zeros((0, 0)), "metric": 0},
 )
 GOOD, CROSSED = "np.array([0, 2, 1, 3, 4])", "np.array([0, 1, 2, 3, 4])"
+FORKS = "for _ in range(8):\n    if os.fork() == 0:\n        os._exit(0)"
+"""Bounded, since the suite also runs where no filter stops it."""
 
 MISBEHAVIOUR = {
     "loops": ("while True: pass", "timeout"),
-    "forks without end": ("while True: os.fork()", "crash"),
+    "forks": (FORKS, "crash"),
     "starts a program": ("import subprocess; subprocess.run([sys.executable, '-V'])", "crash"),
     "eats memory": ("hoard = [np.ones(1 << 24) for _ in range(1 << 10)]", "memory"),
     "floods its output": ("while True: print('x' * 10_000)", "crash"),
@@ -138,7 +140,7 @@ async def _misbehaviour(executor: Executor) -> AsyncIterator[Check]:
     for name, (body, status) in MISBEHAVIOUR.items():
         result = await _run(executor, body, seconds=0.5 if status == "timeout" else 10.0)
         yield verdict(f"stops a solver that {name}", result.status == status, result)
-    result = await _run(executor, "pass", "while True: os.fork()")
+    result = await _run(executor, "pass", FORKS)
     yield verdict("stops a solver that forks while it compiles", result.status == "crash", result)
     result = await _run(executor, f"state.offer({GOOD}, 4.0)")
     yield verdict("carries on after all that", result.ok and result.objective == 4.0, result)

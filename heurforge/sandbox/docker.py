@@ -6,7 +6,6 @@ import platform
 import secrets
 import socket
 import struct
-import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,24 +17,32 @@ from heurforge.sandbox.base import (
     LOADED_MECHANISMS,
     SANDBOXED,
     SUPERVISOR,
+    TRIAL,
     WARM,
     Channel,
     Limits,
     Notify,
+    NotInstalled,
     compiling,
+    last_line,
 )
 from heurforge.sandbox.image import ensure_image
 
 OWNER = "heurforge.owner"
 """A container's label: the host and process that started it."""
+NO_CPUSET = (
+    "A rootless engine can pin a core only if systemd delegates cpuset: put `Delegate=cpu cpuset io memory pids` under "
+    "[Service] in /etc/systemd/system/user@.service.d/delegate.conf, and log in again."
+)
 
 
 @contextlib.contextmanager
-def engine() -> Iterator[None]:
+def engine(error_type: type[SandboxError] = SandboxError) -> Iterator[None]:
     try:
         yield
     except (docker.errors.DockerException, OSError) as error:
-        raise SandboxError(f"The Docker engine does not answer as it should: {error}") from None
+        remedy = f" {NO_CPUSET}" if "cpuset" in str(error) else ""
+        raise error_type(f"The Docker engine does not answer as it should: {error}{remedy}") from None
 
 
 class DockerChannel:
@@ -88,22 +95,21 @@ class DockerSandbox:
     isolated = True
 
     def __init__(self, notify: Notify) -> None:
-        self._notify, self._lock = notify, threading.Lock()
-        self._tags: tuple[str, str] | None = None
-        self._warmed: set[str] = set()
+        """Builds the image and starts it once, since an engine that answers may be unable to do either."""
         self._strays: set[str] = set()
         """The names of containers whose start failed. An engine that went away meanwhile may still hold them."""
-        with engine():
+        with engine(NotInstalled):
             self._client = docker.from_env()
+        with engine():
             self._cores = int(self._client.info()["NCPU"])
             self._remove_orphans()
+            self._tags = ensure_image(self._client, notify)
+        self._try_to_start()
 
     def cores(self) -> list[int]:
         return list(range(self._cores))
 
     def warm(self, package: str, notify: Notify) -> None:
-        if package in self._warmed:
-            return
         with self._naming() as name:
             container = self._create([*WARM, package], "rw", {}, name=name)
             try:
@@ -115,10 +121,8 @@ class DockerSandbox:
                     raise SandboxError(f"The {package} kernels did not compile: {container.logs().decode()[-1500:]}")
             finally:
                 container.remove(force=True)
-        self._warmed.add(package)
 
     def start(self, core: int, limits: Limits) -> Channel:
-        memory = f"{(limits.memory_mb + 256) * (LOADED_MECHANISMS + 1)}m"  # a backstop: each process has its own cap
         with self._naming() as name:
             container = self._create(
                 [*SUPERVISOR, str(core), "strict"],
@@ -127,12 +131,21 @@ class DockerSandbox:
                 name=name,
                 stdin_open=True,
                 auto_remove=True,
-                cpuset_cpus=str(core),
-                mem_limit=memory,
-                memswap_limit=memory,
                 log_config={"type": "none"},
+                **_resources(core, limits),
             )
             return DockerChannel(container)
+
+    def _try_to_start(self) -> None:
+        with self._naming() as name:
+            container = self._create(list(TRIAL), "ro", SANDBOXED, name=name, **_resources(0, Limits()))
+            try:
+                container.start()
+                if container.wait()["StatusCode"]:
+                    cause = last_line(container.logs().decode(errors="replace"))
+                    raise SandboxError(f"The Docker image cannot confine code here: {cause}")
+            finally:
+                container.remove(force=True)
 
     @contextlib.contextmanager
     def _naming(self) -> Iterator[str]:
@@ -149,9 +162,6 @@ class DockerSandbox:
                 raise
 
     def _create(self, arguments: list[str], cache_mode: str, variables: dict[str, str], **options: Any) -> Any:
-        with self._lock:
-            if self._tags is None:
-                self._tags = ensure_image(self._client, self._notify)
         libraries, image = self._tags
         return self._client.containers.create(
             image,
@@ -179,6 +189,11 @@ class DockerSandbox:
             if host == platform.node() and not _alive(int(pid)):
                 with contextlib.suppress(docker.errors.APIError):
                     self._client.api.remove_container(entry["Id"], force=True)
+
+
+def _resources(core: int, limits: Limits) -> dict[str, str]:
+    memory = f"{(limits.memory_mb + 256) * (LOADED_MECHANISMS + 1)}m"  # for the whole container: each process has a cap
+    return {"cpuset_cpus": str(core), "mem_limit": memory, "memswap_limit": memory}
 
 
 def _alive(pid: int) -> bool:

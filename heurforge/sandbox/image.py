@@ -45,7 +45,9 @@ def _build(client: Any, name: str, recipe: str, files: dict[str, Path], content:
     notify(f"Building the Docker image {name}; this happens once per install")
     context = io.BytesIO()
     with tarfile.open(fileobj=context, mode="w") as archive:
-        for path, body in ({"Dockerfile": recipe.encode()} | {k: v.read_bytes() for k, v in files.items()}).items():
+        bodies = {inside: outside.read_bytes() for inside, outside in files.items()}
+        bodies["Dockerfile"] = recipe.encode()
+        for path, body in bodies.items():
             entry = tarfile.TarInfo(path)
             entry.size = len(body)
             archive.addfile(entry, io.BytesIO(body))

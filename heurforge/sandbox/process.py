@@ -12,9 +12,8 @@ from pathlib import Path
 
 from heurforge.errors import SandboxError
 from heurforge.sandbox.base import ENVIRONMENT, SANDBOXED, SUPERVISOR, WARM, Channel, Limits, Notify, compiling
-from heurforge.sandbox.harness.warm import marker
 from heurforge.sandbox.harness.wire import CHUNK
-from heurforge.solvers.cache import cache_root, kernel_folder
+from heurforge.solvers.cache import cache_root
 
 
 def package_folders() -> list[Path]:
@@ -73,15 +72,18 @@ class ProcessSandbox:
         return list(range(os.cpu_count() or 1))
 
     def warm(self, package: str, notify: Notify) -> None:
-        folder = kernel_folder(package)
-        if (folder.with_name(folder.name.removesuffix("-checked")) / marker(package).name).exists():
-            return
-        notify(compiling(package))
-        done = subprocess.run([sys.executable, *WARM, package], env=environment(), capture_output=True, text=True)
-        if done.returncode:
+        command, output = [sys.executable, *WARM, package], ""
+        with subprocess.Popen(
+            command, env=environment(), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        ) as process:
+            for line in process.stdout or ():
+                output += line
+                if line.startswith("compiling"):
+                    notify(compiling(package))
+        if process.returncode:
             raise SandboxError(
                 f"The {package} kernels did not compile into {cache_root()} (HEURFORGE_CACHE moves that folder): "
-                f"{done.stderr[-1500:]}"
+                f"{output[-1500:]}"
             )
 
     def start(self, core: int, limits: Limits) -> Channel:

@@ -21,7 +21,7 @@ from heurforge.solvers.mechanism import declarations
 from heurforge.solvers.result import Result, Status
 from heurforge.solvers.solver import Solver
 
-ATTEMPTS = 3
+ATTEMPTS = 4
 PATIENCE = 90.0
 """Seconds past a job's own limit after which a silent supervisor counts as broken. One that load delays says so."""
 REPLAY_FACTOR, REPLAY_EXTRA_SECONDS = 10, 5.0
@@ -43,6 +43,8 @@ class Worker:
         self._rehearsals = [(vars(task), seen) for task, seen in (rehearsal(problem, data) for data in dummies)]
         self._broken: dict[str, Result] = {}
         self._channel: Channel | None = None
+        self._stale_kernels: list[str] = []
+        """Packages that the sandbox found missing or damaged, to be compiled before it starts again."""
         self._closed = False
 
     def run(self, job: Job) -> Result:
@@ -51,6 +53,7 @@ class Worker:
         try:
             for attempt in range(1, ATTEMPTS + 1):
                 try:
+                    self._compile_kernels()
                     result = self._load(job.solver) or self._execute(job)
                     break
                 except (OSError, EOFError, SandboxError) as error:
@@ -78,23 +81,24 @@ class Worker:
         self.loaded = {}
         return channel.close() if channel else ""
 
+    def _compile_kernels(self) -> None:
+        while self._stale_kernels and not self._closed:
+            self._sandbox.warm(self._stale_kernels.pop(), self._notify)
+
     def _load(self, solver: Solver) -> Result | None:
         """Compiles the mechanism unless it is loaded. Returns the failure, if it is one."""
         name = solver.mechanism_id
         if name in self._broken:
             return self._broken[name]
         if name not in self.loaded:
-            for package in sorted(declarations(solver.mechanism).kernels & set(packages())):
-                self._sandbox.warm(package, self._notify)
             if len(self.loaded) == LOADED_MECHANISMS:
                 oldest = next(iter(self.loaded))
                 del self.loaded[oldest]
                 self._send(Kind.DROP, {"id": oldest})
-            limits = self._limits
-            request = {"id": name, "seconds": limits.compile_seconds, "extends": True, "memory": limits.memory_mb << 20}
+            request = _request(solver, self._limits.compile_seconds, extends=True, memory=self._limits.memory_mb << 20)
             self._send(Kind.COMPILE, request, pack({"source": solver.mechanism, "rehearsals": self._rehearsals}))
-            self.state.compilations += 1
             outcome = self._outcome(name)[1]
+            self.state.compilations += 1
             if outcome["status"] != "ok":
                 return self._compile_failure(name, outcome)
         self.loaded[name] = self.loaded.pop(name, None)
@@ -127,7 +131,7 @@ class Worker:
                 mode, stream = "stream", b"".join(frame(Kind.OBSERVATION, encode_value(row)) for row in observations)
             else:
                 mode, simulator = "live", observations
-        request = {"id": name, "seconds": limit, "extends": replay, "replay": replay, "mode": mode}
+        request = _request(job.solver, limit, extends=replay, replay=replay, mode=mode)
         self._send(Kind.RUN, request, payload, stream)
         messages, outcome = self._outcome(name, simulator)
         if outcome["status"] != "ok":
@@ -168,8 +172,19 @@ class Worker:
                     seen, refusal = None, {"status": "infeasible", "error": str(error)}
                 self._channel.send(frame(Kind.END) if seen is None else frame(Kind.OBSERVATION, encode_value(seen)))
         outcome = json.loads(message[1])
+        if "stale" in outcome:
+            self._stale_kernels = outcome["stale"]
+            raise SandboxError(f"its cache keeps losing the {' and '.join(outcome['stale'])} kernels")
         if "fault" in outcome:
             raise SandboxError(outcome["fault"])
         if not outcome["loaded"]:
             self.loaded.pop(name, None)
         return messages, outcome | refusal
+
+
+def _request(solver: Solver, seconds: float, *, extends: bool, **details: Any) -> dict[str, Any]:
+    """With `extends`, time that is lost to load does not count against `seconds`."""
+    kernels = declarations(solver.mechanism).kernels
+    if kernels:
+        kernels &= set(packages())
+    return {"id": solver.mechanism_id, "kernels": sorted(kernels), "seconds": seconds, "extends": extends, **details}

@@ -3,9 +3,11 @@
 import asyncio
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
+from distributed import LocalCluster
 
 from heurforge.errors import InputError, SandboxError
 from heurforge.problems.base import Instance
@@ -157,3 +159,14 @@ async def test_jobs_leave_a_worker_whose_sandbox_is_broken_for_one_that_joins_la
 async def test_a_mistyped_address_is_explained(address):
     with pytest.raises(InputError, match="--scheduler takes an address such as"):
         await connect(address, toy.PROBLEM, [], trusted=True, notify=print)
+
+
+async def test_an_adaptive_cluster_with_no_worker_is_given_work_and_grows(tmp_path):
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
+    options = {"n_workers": 0, "threads_per_worker": 1, "protocol": "tcp://", "local_directory": str(tmp_path)}
+    async with LocalCluster(processes=False, asynchronous=True, **loopback, **options) as adaptive:
+        adaptive.adapt(minimum=0, maximum=1)
+        async with opened(SimpleNamespace(address=adaptive.scheduler_address)) as executor:
+            assert executor.workers() == []
+            (result,) = await asyncio.wait_for(executor.run([job()], same_core=True), 120)
+    assert result.ok

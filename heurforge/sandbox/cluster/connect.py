@@ -14,7 +14,7 @@ from heurforge.problems.base import Data, Problem
 from heurforge.problems.loading import problem_record
 from heurforge.sandbox.base import Limits, Notify
 from heurforge.sandbox.cluster.executor import ClusterExecutor
-from heurforge.sandbox.cluster.station import Order
+from heurforge.sandbox.cluster.remote import SessionSpec
 
 CONNECT_SECONDS = 10
 LEASE_SECONDS = 60.0
@@ -34,8 +34,8 @@ async def connect(
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # a lost scheduler gets a message, no traceback
     client = await _client(_checked(address))
     session = f"heurforge-{secrets.token_hex(6)}"
-    order = Order(session, problem_record(problem), dummies, sandbox, trusted, limits, LEASE_SECONDS)
-    executor = ClusterExecutor(client, order, notify)
+    spec = SessionSpec(session, problem_record(problem), dummies, sandbox, trusted, limits, LEASE_SECONDS)
+    executor = ClusterExecutor(client, spec, notify)
     try:
         await _check_scheduler(client)
         await executor.settle()

@@ -13,8 +13,8 @@ from distributed import KilledWorker
 from heurforge.errors import HeurforgeError, SandboxError
 from heurforge.problems.base import Instance
 from heurforge.sandbox.base import Job, MachineGone, Notify, WorkerState
-from heurforge.sandbox.cluster import station
-from heurforge.sandbox.cluster.roster import Roster, Seat
+from heurforge.sandbox.cluster import remote
+from heurforge.sandbox.cluster.membership import Member, Membership
 from heurforge.solvers.codec import pack
 from heurforge.solvers.result import Result
 
@@ -27,24 +27,30 @@ class SchedulerGone(HeurforgeError):
     """Not a `SandboxError`, which callers wait out: Dask's workers end with their scheduler."""
 
 
+def _mark_as_read(outcome: asyncio.Future[Any]) -> None:
+    """asyncio logs an exception that nobody has asked for."""
+    if not outcome.cancelled():
+        outcome.exception()
+
+
 class ClusterExecutor:
     """Takes over a connected, asynchronous client. `connect` makes both."""
 
-    def __init__(self, client: Any, order: station.Order, notify: Notify) -> None:
-        self._client, self._session, self._notify = client, order.session, notify
+    def __init__(self, client: Any, spec: remote.SessionSpec, notify: Notify) -> None:
+        self._client, self._session_id, self._notify = client, spec.session_id, notify
         self._address = client.scheduler.address
-        self._roster = Roster(client, order, notify)
+        self._membership = Membership(client, spec, notify)
         self._tasks: dict[str, Any] = {}
         self._polled = False
         self._watcher = asyncio.create_task(self._watch())
 
     async def settle(self) -> None:
         """Waits until the workers that are there now have been checked. Fails if all of them are refused."""
-        while not self._polled or self._roster.undecided():
+        while not self._polled or self._membership.undecided():
             await self._pause()
-        if self._roster.refusals and not self._roster.seats:
-            raise SandboxError(f"No worker of {self._address} can be used. {min(self._roster.refusals.values())}")
-        if not self._roster.seats:
+        if self._membership.refusals and not self._membership.members:
+            raise SandboxError(f"No worker of {self._address} can be used. {min(self._membership.refusals.values())}")
+        if not self._membership.members:
             self._notify(f"Waiting for a worker to join {self._address}.")
 
     async def run(self, jobs: Sequence[Job], machine: str | None = None, *, same_core: bool = False) -> list[Result]:
@@ -54,53 +60,55 @@ class ClusterExecutor:
         light = [replace(job, instance=Instance(digest, {})) for digest, job in zip(digests, jobs, strict=True)]
         faults, supplied = 0, None
         while True:
-            report = await self._attempt(light, supplied or self._seat_of(machine), urgent=supplied is not None)
-            seat, supplied = self._roster.seats.get(report.address) if report else None, None
-            if report is None or seat is None:
+            report = await self._attempt(light, supplied or self._member_on(machine), urgent=supplied is not None)
+            member = self._membership.members.get(report.address) if report else None
+            supplied = None
+            if report is None or member is None:
                 await self._pause()
             elif report.state:
-                seat.state = replace(report.state, name=seat.state.name, busy=seat.state.busy)
-                return [replace(result, machine=seat.machine) for result in report.results]
+                member.state = replace(report.state, name=member.state.name, busy=member.state.busy)
+                return [replace(result, machine=member.machine) for result in report.results]
             elif report.missing:
                 with contextlib.suppress(OSError):  # it has just left
                     for digest in report.missing:
-                        await self._roster.deliver(seat, Instance(digest, data[digest]))
-                    supplied = seat
+                        await self._membership.deliver(member, Instance(digest, data[digest]))
+                    supplied = member
             else:
-                self._roster.suspend(seat, report.fault)
-                if (faults := faults + 1) == MAX_FAULTS:
-                    raise SandboxError(f"Worker {seat.state.name}: {report.fault}")
+                self._membership.suspend(member, report.fault)
+                faults += 1
+                if faults == MAX_FAULTS:
+                    raise SandboxError(f"Worker {member.state.name}: {report.fault}")
 
     def workers(self) -> list[WorkerState]:
-        return [seat.state for seat in self._roster.seats.values()]
+        return [member.state for member in self._membership.members.values()]
 
     async def close(self) -> None:
         self._watcher.cancel()
         await asyncio.gather(self._watcher, return_exceptions=True)
-        await self._roster.close()
+        await self._membership.close()
         with contextlib.suppress(OSError):
             await self._client.close(timeout=5)
 
-    def _seat_of(self, machine: str | None) -> Seat | None:
-        seat = next((seat for seat in self._roster.seats.values() if seat.machine == machine), None)
-        if machine and seat is None:
+    def _member_on(self, machine: str | None) -> Member | None:
+        member = next((member for member in self._membership.members.values() if member.machine == machine), None)
+        if machine and member is None:
             raise MachineGone(machine)
-        return seat
+        return member
 
-    async def _attempt(self, jobs: list[Job], seat: Seat | None, *, urgent: bool) -> station.Report | None:
-        """None if the task has to be sent again."""
-        if not self._roster.seats or self._client.status != "running":
+    async def _attempt(self, jobs: list[Job], member: Member | None, *, urgent: bool) -> remote.Report | None:
+        """None if the task has to be sent again. It is sent even with no worker, so that an adaptive cluster grows."""
+        if self._client.status != "running":
             return None
         key = f"heurforge-{secrets.token_hex(8)}"
-        where = {"resources": {self._session: 1}, "workers": seat and [seat.address]}
+        where = {"resources": {self._session_id: 1}, "workers": [member.address] if member else None}
         task = self._tasks[key] = self._client.submit(
-            station.work, self._session, jobs, key=key, priority=int(urgent), **where
+            remote.work, self._session_id, jobs, key=key, priority=int(urgent), **where
         )
         outcome = asyncio.ensure_future(task)  # never cancelled: the client fetches many results in one shared request
-        outcome.add_done_callback(lambda done: done.cancelled() or done.exception())
+        outcome.add_done_callback(_mark_as_read)
         try:
             await asyncio.wait([outcome, self._watcher], return_when=asyncio.FIRST_COMPLETED)
-            report: station.Report | None = outcome.result() if outcome.done() and not task.cancelled() else None
+            report: remote.Report | None = outcome.result() if outcome.done() and not task.cancelled() else None
         except KilledWorker:
             raise SandboxError("Several workers in a row died while they held one job.") from None
         finally:
@@ -113,17 +121,17 @@ class ClusterExecutor:
 
     async def _watch(self) -> None:
         """Follows the scheduler's workers, and gives up each task that, two polls running, no admitted worker holds."""
-        adrift = set[str]()
+        unheld = set[str]()
         with contextlib.suppress(OSError):
             while self._client.status == "running":
                 async with asyncio.timeout(SILENCE_SECONDS):
-                    self._roster.update((await self._client.scheduler.identity(n_workers=-1))["workers"])
+                    self._membership.update((await self._client.scheduler.identity(n_workers=-1))["workers"])
                     waiting = {key for key, task in self._tasks.items() if not task.done()}
                     held = await self._client.processing()
-                waiting -= {key for address in self._roster.seats for key in held.get(address, ())}
-                for key in adrift & waiting & self._tasks.keys():
+                waiting -= {key for address in self._membership.members for key in held.get(address, ())}
+                for key in unheld & waiting & self._tasks.keys():
                     self._tasks[key].release()
-                adrift, self._polled = waiting, True
+                unheld, self._polled = waiting, True
                 await asyncio.sleep(POLL_SECONDS)
         raise SchedulerGone(
             f"The scheduler at {self._address} has gone. Nothing recorded is lost: repeat the command when it is back."

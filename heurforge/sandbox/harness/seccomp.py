@@ -24,6 +24,10 @@ _FORK_FLAGS = (0x01200011, 0x11)  # what glibc's and musl's fork() pass to clone
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _MAP_SHARED = 1
 _RECEIVE, _SEND = 0xC0502100, 0xC0182101  # SECCOMP_IOCTL_NOTIF_RECV and _SEND
+LISTENER_TAKEN = (
+    "Linux allows a process one seccomp listener, and another program holds it. WSL2 does so with mirrored networking: "
+    "set networkingMode=nat under [wsl2] in .wslconfig, and run `wsl --shutdown`."
+)
 
 Instruction = tuple[int, int, int, int]
 
@@ -50,6 +54,8 @@ def install() -> int:
     prctl(PR_SET_NO_NEW_PRIVS, 1)
     set_filter, new_listener = 1, 8
     listener = ctypes.CDLL(None, use_errno=True).syscall(NUMBERS["seccomp"][column], set_filter, new_listener, header)
+    if listener < 0 and ctypes.get_errno() == errno.EBUSY:
+        raise OSError(LISTENER_TAKEN)
     if listener < 0:
         raise OSError(f"seccomp: {os.strerror(ctypes.get_errno())}")
     return int(listener)

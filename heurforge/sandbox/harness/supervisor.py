@@ -12,7 +12,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from heurforge.sandbox.harness import seccomp
+from heurforge.sandbox.harness import kernel_cache, seccomp
 from heurforge.sandbox.harness.host import tell
 from heurforge.sandbox.harness.load import Deadline, LoadMeter
 from heurforge.sandbox.harness.wire import CHUNK, STAMP, Kind, Reader, frame, split
@@ -29,6 +29,8 @@ class Supervisor:
     def __init__(self, *, strict: bool) -> None:
         self.host = Reader(lambda: os.read(0, CHUNK))
         self.zygotes: dict[str, ZygoteProcess] = {}
+        self.kernel_builds: dict[str, int] = {}
+        """The build of each kernel package that the zygotes here have loaded."""
         self.strict = strict
         self.meter: LoadMeter | None = None
         """Of the request in hand, once its clock has started."""
@@ -48,9 +50,26 @@ class Supervisor:
             tell(frame(Kind.OUTCOME, json.dumps(outcome | {"loaded": name in self.zygotes}).encode()))
 
     def answer(self, kind: int, request: dict[str, Any]) -> dict[str, Any]:
+        """What happened counts only if the kernel cache was whole throughout. If not, the answer names the packages."""
         self.meter = None
+        payload = self.host.read()[1]
+        if kind == Kind.COMPILE and (stale := self.stale_kernels(request)):
+            return {"stale": stale}
+        outcome = self.attempt(kind, request, payload)
+        stale = self.stale_kernels(request)
+        return {"stale": stale} if stale else outcome
+
+    def stale_kernels(self, request: dict[str, Any]) -> list[str]:
+        stale = []
+        for package in request["kernels"]:
+            build = kernel_cache.build_time(package)
+            if build is None or build != self.kernel_builds.setdefault(package, build):
+                stale.append(package)
+        return stale
+
+    def attempt(self, kind: int, request: dict[str, Any], payload: bytes) -> dict[str, Any]:
         try:
-            outcome = self.compile(request) if kind == Kind.COMPILE else self.run(request)
+            outcome = self.compile(request, payload) if kind == Kind.COMPILE else self.run(request, payload)
         except SolverFailure as failure:
             outcome = {"status": failure.args[0], "error": failure.args[1]}
         except TimeoutError:
@@ -68,16 +87,15 @@ class Supervisor:
             seconds = min(seconds, request["seconds"])
         return {"seconds": seconds, "waited": min(self.meter.waited(), seconds)}
 
-    def compile(self, request: dict[str, Any]) -> dict[str, Any]:
-        payload = self.host.read()[1]
+    def compile(self, request: dict[str, Any], payload: bytes) -> dict[str, Any]:
         self.zygotes[request["id"]] = zygote = ZygoteProcess(request["memory"])
         zygote.start(payload, strict=self.strict)
         self.meter = LoadMeter(zygote.process.pid)
         zygote.compile(Deadline(self.meter, request["seconds"], extends=request["extends"]))
         return {"status": "ok"}
 
-    def run(self, request: dict[str, Any]) -> dict[str, Any]:
-        task = frame(Kind.PAYLOAD, self.host.read()[1])
+    def run(self, request: dict[str, Any], payload: bytes) -> dict[str, Any]:
+        task = frame(Kind.PAYLOAD, payload)
         observations = split(self.host.read()[1])
         zygote = self.zygotes[request["id"]]
         with zygote.child() as link:

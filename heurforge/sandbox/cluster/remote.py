@@ -26,10 +26,10 @@ log = logging.getLogger("distributed.heurforge")
 
 
 @dataclass(frozen=True)
-class Order:
+class SessionSpec:
     """All that a worker learns of a run."""
 
-    session: str
+    session_id: str
     """Also the name of the Dask resource that admits a worker to the session's tasks."""
     problem: dict[str, Any]
     dummies: list[Data]
@@ -37,7 +37,7 @@ class Order:
     trusted: bool
     limits: Limits
     lease: float
-    """A station that is not renewed for this many seconds closes: its daemon has died."""
+    """A session that is not renewed for this many seconds closes: its daemon has died."""
 
 
 @dataclass(frozen=True)
@@ -50,14 +50,14 @@ class Report:
     state: WorkerState | None = None
 
 
-class Station:
-    def __init__(self, order: Order) -> None:
-        self.order, self.problem = order, restore_problem(order.problem)
-        self.sandbox = choose_sandbox(order.sandbox, trusted=order.trusted, notify=log.info)
+class Session:
+    def __init__(self, spec: SessionSpec) -> None:
+        self.spec, self.problem = spec, restore_problem(spec.problem)
+        self.sandbox = choose_sandbox(spec.sandbox, trusted=spec.trusted, notify=log.info)
         self.instances: dict[str, Instance] = {}
         self.worker: Worker | None = None
         self.renewed = asyncio.Event()
-        self.keeper: asyncio.Task[None] | None = None
+        self.expiry: asyncio.Task[None] | None = None
 
     def close(self) -> None:
         if self.worker:
@@ -67,59 +67,60 @@ class Station:
         gc.collect()  # a user's problem has processes, which end with it
 
 
-_stations: dict[tuple[str, str], Station] = {}
+_sessions: dict[tuple[str, str], Session] = {}
 _cores: dict[str, tuple[int, IO[str] | None]] = {}
 """A Dask worker keeps its core for life, so that a resumed run finds the machines that its records name."""
 
 
-async def prepare(order: Order, dask_worker: Any) -> str:
+async def prepare(spec: SessionSpec, dask_worker: Any) -> str:
     """Returns a name for the host. Cloned machines share a host name, so it holds the IP address too."""
-    await dismiss(order.session, dask_worker)
-    station = _stations[dask_worker.address, order.session] = await asyncio.to_thread(Station, order)
-    station.keeper = asyncio.create_task(_keep(station, dask_worker))
+    await close_session(spec.session_id, dask_worker)
+    session = _sessions[dask_worker.address, spec.session_id] = await asyncio.to_thread(Session, spec)
+    session.expiry = asyncio.create_task(_close_on_expiry(session, dask_worker))
     return f"{platform.node()} ({dask_worker.ip})"
 
 
-async def seat(session: str, taken: set[int], dask_worker: Any) -> tuple[int, str]:
+async def take_core(session_id: str, taken: set[int], dask_worker: Any) -> tuple[int, str]:
     """Takes a core outside `taken`, and opens the worker to the session's tasks. Returns core and sandbox."""
-    station, address = _stations[dask_worker.address, session], dask_worker.address
-    free = [core for core in station.sandbox.cores() if core not in taken]
+    address = dask_worker.address
+    session = _sessions[address, session_id]
+    free = [core for core in session.sandbox.cores() if core not in taken]
     if not free:
         raise SandboxError("Other workers have all its cores. Start at most one worker for each core.")
     if address not in _cores or _cores[address][0] not in free:
         _cores[address] = claim_core(free, set())
-    core, order = _cores[address][0], station.order
-    station.worker = Worker(station.sandbox, core, station.problem, order.dummies, order.limits, log.info)
-    await dask_worker.set_resources(**{session: 1})
-    return core, station.sandbox.name
+    core, spec = _cores[address][0], session.spec
+    session.worker = Worker(session.sandbox, core, session.problem, spec.dummies, spec.limits, log.info)
+    await dask_worker.set_resources(**{session_id: 1})
+    return core, session.sandbox.name
 
 
-def deliver(session: str, instance: Instance, dask_worker: Any) -> None:
-    if station := _stations.get((dask_worker.address, session)):
-        station.instances[instance.name] = instance
+def deliver(session_id: str, instance: Instance, dask_worker: Any) -> None:
+    if session := _sessions.get((dask_worker.address, session_id)):
+        session.instances[instance.name] = instance
 
 
-def renew(session: str, dask_worker: Any) -> bool:
-    if station := _stations.get((dask_worker.address, session)):
-        station.renewed.set()
-    return station is not None
+def renew(session_id: str, dask_worker: Any) -> bool:
+    if session := _sessions.get((dask_worker.address, session_id)):
+        session.renewed.set()
+    return session is not None
 
 
-async def dismiss(session: str, dask_worker: Any) -> None:
-    if station := _stations.pop((dask_worker.address, session), None):
-        if station.keeper and station.keeper is not asyncio.current_task():
-            station.keeper.cancel()
-        await asyncio.to_thread(station.close)
-        await dask_worker.set_resources(**{session: 0})
+async def close_session(session_id: str, dask_worker: Any) -> None:
+    if session := _sessions.pop((dask_worker.address, session_id), None):
+        if session.expiry and session.expiry is not asyncio.current_task():
+            session.expiry.cancel()
+        await asyncio.to_thread(session.close)
+        await dask_worker.set_resources(**{session_id: 0})
 
 
-def work(session: str, jobs: list[Job]) -> Report:
+def work(session_id: str, jobs: list[Job]) -> Report:
     """Each job's instance is empty, and named by the digest of the one that it stands for."""
     address = get_worker().address
-    station = _stations.get((address, session))
-    if station is None or (worker := station.worker) is None:
+    session = _sessions.get((address, session_id))
+    if session is None or (worker := session.worker) is None:
         return Report(address, fault="It had given up on this daemon.")
-    instances = station.instances
+    instances = session.instances
     if missing := sorted({job.instance.name for job in jobs} - instances.keys()):
         return Report(address, missing=missing)
     try:
@@ -129,9 +130,9 @@ def work(session: str, jobs: list[Job]) -> Report:
     return Report(address, results, state=worker.state)
 
 
-async def _keep(station: Station, dask_worker: Any) -> None:
+async def _close_on_expiry(session: Session, dask_worker: Any) -> None:
     with contextlib.suppress(TimeoutError):
         while True:
-            await asyncio.wait_for(station.renewed.wait(), station.order.lease)
-            station.renewed.clear()
-    await dismiss(station.order.session, dask_worker)
+            await asyncio.wait_for(session.renewed.wait(), session.spec.lease)
+            session.renewed.clear()
+    await close_session(session.spec.session_id, dask_worker)
