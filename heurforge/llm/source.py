@@ -31,7 +31,8 @@ class Source(ABC):
 
     async def ask(self, model: str, prompt: str, meter: Meter) -> Reply:
         """Raises `NoAnswer` if this prompt gets none, and `EndpointError` if no prompt would."""
-        for attempt in itertools.count(1):
+        attempts = 0
+        while True:
             result = await self._outlast(model, storable(prompt), meter)
             if isinstance(result, Reply):
                 return replace(result, text=self._secrets.hide(result.text))
@@ -39,13 +40,13 @@ class Source(ABC):
                 raise NoAnswer(f"The prompt for {model} was refused by moderation ({self._quote(result)}).")
             if result.kind not in (Kind.EMPTY, Kind.FILTERED, Kind.CUT):
                 raise self._error(model, result)
-            if attempt == ATTEMPTS:
-                break
+            attempts += 1
+            if attempts == ATTEMPTS:
+                raise self._no_answer(f"{model} gave no answer in {ATTEMPTS} attempts ({self._quote(result)}).")
             if result.kind is Kind.CUT:
                 await self._notify(f"A reply of {model} broke off ({self._quote(result)}). Asking again.")
                 await self._wait_until_up(model)
-            await asyncio.sleep(self._backoff.delay(attempt - 1))
-        raise self._no_answer(f"{model} gave no answer in {ATTEMPTS} attempts ({self._quote(result)}).")
+            await asyncio.sleep(self._backoff.delay(attempts - 1))
 
     def available(self, model: str) -> bool:
         return not self._outage(model).ongoing

@@ -26,6 +26,7 @@ class Slots:
         yield from ending()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("slots", "seconds"), [(1, 0.2), (4, 1.1)])
 async def test_waiting_in_a_queue_that_moves_is_no_timeout(serve, connect, slots, seconds):
     server = serve(Slots(slots, seconds))

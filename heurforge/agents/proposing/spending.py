@@ -12,6 +12,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from heurforge.errors import InputError
 from heurforge.llm.types import Bill, Usage, estimate_tokens
 from heurforge.settings import INBOX, Settings
+from heurforge.store.charges import Price
 from heurforge.store.store import Store
 
 LONGEST_REPLY = 128_000
@@ -19,6 +20,7 @@ LONGEST_REPLY = 128_000
 USUAL_REPLY = 8000
 """Stands for a reply with no cap that was never seen whole, unless the model has given a longer one."""
 POLL_SECONDS = 1.0
+STOPPING_SECONDS = 5.0
 
 
 class BudgetSpent(Exception):
@@ -107,9 +109,16 @@ class Spending:
             yield id_, bill
         finally:
             assert bill.usage is not None
-            await self._charges.update(id_, bill.usage, price, settled=True)
-            self._settled.set()
-            self._settled = asyncio.Event()
+            await self._settle(id_, bill.usage, price)
+
+    async def _settle(self, id_: int, usage: Usage, price: Price) -> None:
+        """A run that is stopping does not wait for a full disk. The charge then stands as after a crash."""
+        task = asyncio.current_task()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(STOPPING_SECONDS if task and task.cancelling() else None):
+                await self._charges.update(id_, usage, price, settled=True)
+        self._settled.set()
+        self._settled = asyncio.Event()
 
     async def _wait_for_room(self, id_: int) -> None:
         while True:
