@@ -32,7 +32,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "acceptance": "paper",
     },
 }
-ABLATIONS = ("tldr", "mdl", "mcl", "ssl-1", "ssl-2", "plr", "early-drop")
+ABLATIONS = ("tldr", "mdl", "mcl", "ssl-1", "ssl-2", "plr", "early-drop", "tuner")
 POOLS = ("dyca", "mean", "complementary", "features")
 
 
@@ -109,6 +109,8 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     blocks: Annotated[PositiveCount, FIXED, BY_STRATEGY] = 6
     """Instances per group in a batch: the paper's m."""
     acceptance: Annotated[str, _one_of("paired", "paper"), FIXED, BY_STRATEGY] = "paired"
+    goal: Annotated[str, _one_of("both", "quality", "speed"), BY_STRATEGY] = "both"
+    """What makes a solver better: a smaller gap at the time limit, less time at no larger gap, or either."""
     metric: Annotated[str, _one_of("tldr", "time", "time-to-10", "auc"), FIXED, BY_STRATEGY] = "tldr"
     without: Annotated[list[str], AfterValidator(_ablations), FIXED, BY_STRATEGY] = []
     toolkit: Annotated[StrictBool, FIXED] = True

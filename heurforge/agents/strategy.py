@@ -57,8 +57,8 @@ class Strategy:
 
     closing_figures: ClosingFigures | None = None
     population_title: str = "Population"
-    ranking_split: Callable[[Settings], str] = lambda settings: "train"
-    """The instances on which the population is ranked: `train` or `validation`."""
+    runs_per_candidate: Callable[[Settings, int], int] = lambda settings, training: training
+    """About how many solver runs a candidate takes, given the number of training instances."""
 
     @property
     def templates(self) -> dict[str, str]:

@@ -16,6 +16,10 @@ from heurforge.store.instances import InstanceRow
 from heurforge.store.runs import Case
 
 FEW = 10
+PAIRS, MOST_SEEDS = 48, 4
+"""Few test instances are each run under several seeds, so as to come near this many pairs."""
+LONG_RUN = 8.0
+"""The length, in horizons, of the result's run that strengthens a weak reference."""
 
 
 async def examine(context: Context) -> dict[str, Any]:
@@ -27,17 +31,20 @@ async def examine(context: Context) -> dict[str, Any]:
     )
     origin = shipped(problem.toolkit) if problem.toolkit and context.settings.backbone == SHIPPED else None
 
-    async def run_both(row: InstanceRow) -> Pair:
+    async def run_both(row: InstanceRow) -> list[Pair]:
         instance = await store.instances.load(row.id)
         start = origin.route_instance(problem, instance.data).entry if origin else seed
         route, probe_seconds = await service.route(instance)
         if service.retriever.library.anchors and not problem.online:
             row.grp = route.group
-        a, b = await evaluator.pair(start.solver, route.entry.solver, Case(row.id, 0), Case(row.id, 0))
-        return a, _delayed(b, probe_seconds)
+        if evaluator.has_weak_reference(row) and not await store.runs.find(route.entry.solver.id, Case(row.id, 0)):
+            await evaluator.strengthen(row, route.entry.solver, LONG_RUN)
+        seeds = 1 if start.solver.id == route.entry.solver.id else min(max(PAIRS // len(rows), 1), MOST_SEEDS)
+        pairs = [await evaluator.pair(start.solver, route.entry.solver, Case(row.id, seed)) for seed in range(seeds)]
+        return [(a, _delayed(b, probe_seconds)) for a, b in pairs]
 
     rows = [row for row in evaluator.rows.values() if row.split == "test"]
-    figures = compare(await together(map(run_both, rows)))
+    figures = compare([pair for pairs in await together(map(run_both, rows)) for pair in pairs], context.settings.goal)
     if extra := context.briefing.strategy.closing_figures:
         figures[extra.key] = await extra.measure(context)
     notes = ["The seed's row is the shipped library: what `solve` picks without --run."] if origin else []
@@ -47,14 +54,16 @@ async def examine(context: Context) -> dict[str, Any]:
 def _delayed(score: Score, seconds: float) -> Score:
     """The time that it took to pick a solver counts as that solver's."""
     result = score.result
-    trajectory = [(time and time + seconds, objective) for time, objective in result.trajectory]
+    trajectory = [(time + seconds if time > 0 else 0.0, objective) for time, objective in result.trajectory]
     return replace(score, result=replace(result, seconds=result.seconds + seconds, trajectory=trajectory))
 
 
 def _limits(rows: Sequence[InstanceRow]) -> list[str]:
     notes = []
     if any(row.reference_kind == "best-seen" for row in rows):
-        notes.append("A gap is measured to the best value that this run has seen, so 0% does not mean optimal.")
+        notes.append(
+            "A gap is measured to the best value that this run has seen, in long runs too. The optimum may be better."
+        )
     if len(rows) < FEW:
         names = ", ".join(row.name for row in rows)
         notes.append(

@@ -64,7 +64,9 @@ class Monitor:
     async def record(self, context: Context) -> None:
         agents = [Activity(candidate=id_, **doing) for id_, doing in context.proposer.activity.items()]
         workers = [asdict(worker) for worker in context.evaluator.executor.workers()]
-        await self._store.set("live", Live(seconds=context.budget.seconds(), agents=agents, workers=workers))
+        clean, seconds = context.evaluator.clean, context.budget.seconds()
+        live = Live(seconds=seconds, agents=agents, workers=workers, busy=clean.busy, disturbed=clean.disturbed)
+        await self._store.set("live", live)
 
     def _emit(self, event: dict[str, Any]) -> None:
         stamp = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(event["time"]))

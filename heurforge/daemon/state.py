@@ -26,3 +26,7 @@ class Live(BaseModel):
     agents: list[Activity] = []
     workers: list[dict[str, Any]] = []
     """As the executor describes them."""
+    busy: bool = False
+    """Whether other work is taking the solvers' cores."""
+    disturbed: int = 0
+    """How many solver runs have been made again for that reason, since the daemon started."""

@@ -44,6 +44,8 @@ async def status(store: Store) -> dict[str, Any]:
         "specialists": {str(group): members[0].solver for group, members in slots.items()},
         "agents": [activity.model_dump() for activity in live.agents] if pid is not None else [],
         "workers": live.workers if pid is not None else [],
+        "busy": live.busy and pid is not None,
+        "disturbed": live.disturbed,
         "test": await store.get("test"),
     }
 

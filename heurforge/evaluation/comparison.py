@@ -1,4 +1,4 @@
-"""Compares two solvers on paired runs: mean differences with intervals, and a verdict."""
+"""Compares two solvers on paired runs: mean differences with intervals over the instances, and a verdict."""
 
 import math
 from collections.abc import Sequence
@@ -7,19 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from heurforge.evaluation.acceptance import BETTER, PairedRule
-from heurforge.evaluation.claims import reach
+from heurforge.evaluation.estimates import PairedRuns, over_instances
 from heurforge.evaluation.scores import Pair, Score, means
 from heurforge.evaluation.trajectory import EARLIEST, gap_at
+from heurforge.evaluation.verdicts import BOTH, Rule
 
 CURVE_POINTS = 41
+ALPHA = 0.025
+"""Each side of a 95% interval."""
 
 
-def compare(pairs: Sequence[Pair]) -> dict[str, Any]:
+def compare(pairs: Sequence[Pair], goal: str = BOTH) -> dict[str, Any]:
     """B against A, over all pairs and by group."""
     groups = sorted({a.row.grp for a, _ in pairs})
-    by_group = {str(group): _summary([pair for pair in pairs if pair[0].row.grp == group]) for group in groups}
-    return _summary(pairs) | {
+    by_group = {str(group): _summary([pair for pair in pairs if pair[0].row.grp == group], goal) for group in groups}
+    return _summary(pairs, goal) | {
         "references": sorted({a.row.reference_kind for a, _ in pairs}),
         "groups": by_group,
         "objectives": [[a.row.id, a.objective, b.objective] for a, b in pairs],
@@ -34,23 +36,26 @@ def convergence(pairs: Sequence[Pair]) -> dict[str, list[float]]:
     return {"seconds": times} | {name: [fmean(gap_at(c, t) for c in curves[name]) for t in times] for name in curves}
 
 
-def verdict(pairs: Sequence[Pair]) -> str:
+def verdict(pairs: Sequence[Pair], goal: str = BOTH) -> str:
     """`better` is a smaller gap, or one no larger in less time. A solver that fails more often is never better."""
     failures = [sum(not pair[side].result.ok for pair in pairs) for side in (0, 1)]
-    rule = PairedRule(BETTER)
-    if rule.judge(pairs).accepted and failures[1] <= failures[0]:
+    forwards, backwards = PairedRuns.of(pairs), PairedRuns.of([(b, a) for a, b in pairs])
+    if Rule(goal).better(forwards, ALPHA) and failures[1] <= failures[0]:
         return "better"
-    return "worse" if rule.judge([(b, a) for a, b in pairs]).accepted and failures[0] <= failures[1] else "inconclusive"
+    return "worse" if Rule(goal).better(backwards, ALPHA) and failures[0] <= failures[1] else "inconclusive"
 
 
-def _summary(pairs: Sequence[Pair]) -> dict[str, Any]:
+def _summary(pairs: Sequence[Pair], goal: str) -> dict[str, Any]:
+    instances, runs = [a.row.id for a, _ in pairs], PairedRuns.of(pairs)
     return {
-        "verdict": verdict(pairs),
+        "verdict": verdict(pairs, goal),
         "runs": len(pairs),
+        "instances": runs.gain.count,
+        "instances_needed": runs.instances_needed(),
         "a": _side([a for a, _ in pairs]),
         "b": _side([b for _, b in pairs]),
         "difference": {
-            name: _interval([getattr(b, name) - getattr(a, name) for a, b in pairs])
+            name: over_instances(instances, [getattr(b, name) - getattr(a, name) for a, b in pairs]).interval()
             for name in ("gap", "residual", "seconds")
         },
     }
@@ -65,10 +70,3 @@ def _side(scores: list[Score]) -> dict[str, float]:
 
 def worst_tenth(gaps: Sequence[float]) -> float:
     return fmean(sorted(gaps)[-math.ceil(len(gaps) / 10) :])
-
-
-def _interval(differences: list[float]) -> dict[str, float | None]:
-    """The mean with its 95% t interval, which one pair cannot give."""
-    mean, half = fmean(differences), reach(differences, 0.025)
-    bounded = half < math.inf
-    return {"mean": mean, "low": mean - half if bounded else None, "high": mean + half if bounded else None}

@@ -1,9 +1,9 @@
 """Runs solvers on stored instances, records every result, and keeps the references up to date."""
 
 import asyncio
-import contextlib
 import itertools
 import math
+import random
 import time
 import weakref
 from collections.abc import Awaitable, Callable, Iterable, Sequence
@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from heurforge.errors import SandboxError
+from heurforge.evaluation.load import CleanRuns
 from heurforge.evaluation.scores import Pair, Score
 from heurforge.problems.base import Problem
 from heurforge.sandbox.base import Executor, Job, MachineGone
@@ -22,8 +23,6 @@ from heurforge.store.store import Store
 
 T = TypeVar("T")
 REFERENCE_SEED = 2**31
-FRESH_SECONDS, FRESH_HORIZONS = 45, 30
-"""A machine's speed drifts, so a stored run is paired with a new one for no longer than the sum of these."""
 OUTAGE_SECONDS = 600
 """How long a sandbox that has worked may stay broken before the run stops."""
 
@@ -64,6 +63,8 @@ class Evaluator:
         self.store, self.problem, self.executor, self.rows = store, problem, executor, rows
         self._reference, self._effort, self._gate = reference, reference_effort, gate
         self._locks: weakref.WeakValueDictionary[object, asyncio.Lock] = weakref.WeakValueDictionary()
+        self._strong = reference is not None and problem.toolkit is not None
+        self.clean = CleanRuns(self._execute, store.events.add)
         self._worked = False
         self._broken_since: float | None = None
 
@@ -74,52 +75,71 @@ class Evaluator:
         """From any machine, so their times are not for ranking."""
         return await together(self._single(solver, case) for case in cases)
 
-    async def pairs(self, parent: Solver, child: Solver, cases: Sequence[Case]) -> list[Pair]:
-        return await together(self.pair(parent, child, case, case) for case in cases)
+    async def pairs(self, first: Solver, second: Solver, cases: Sequence[Case]) -> list[Pair]:
+        return await together(self.pair(first, second, case) for case in cases)
 
-    async def pair(self, first: Solver, second: Solver, case: Case, second_case: Case) -> Pair:
-        """Two runs on one machine, close in time. Stored runs are used where they make such a pair."""
-        sides = [(first, case), (second, second_case)]
-        async with contextlib.AsyncExitStack() as stack:
-            for key in sorted({(solver.id, at) for solver, at in sides}):
-                await stack.enter_async_context(self._lock(key))
-            results = await self._complete(sides)
-        return self.score(case, results[0]), self.score(second_case, results[1])
+    async def pair(self, first: Solver, second: Solver, case: Case) -> Pair:
+        """Stored runs are used only if they were made together: a machine's speed drifts."""
+        async with self._lock((frozenset((first.id, second.id)), case)):
+            known = [await self.store.runs.find(solver.id, case) for solver in (first, second)]
+            for one, other in itertools.product(*known):
+                if (one.made, one.machine) == (other.made, other.machine):
+                    return self.score(case, one), self.score(case, other)
+            scores = await self.round([first, second], case)
+        return scores[first.id], scores[second.id]
 
-    async def _complete(self, sides: list[tuple[Solver, Case]]) -> list[Result]:
-        known = [await self.store.runs.find(solver.id, case) for solver, case in sides]
-        fresh = FRESH_SECONDS + FRESH_HORIZONS * self.rows[sides[0][1].instance].horizon
-        for first, second in itertools.product(*known):
-            if first.machine == second.machine and abs(first.made - second.made) <= 2 * fresh:
-                return [first, second]
-        for have, need in ((0, 1), (1, 0)):
-            for result in [result for result in known[have] if time.time() - result.made <= fresh]:
-                with contextlib.suppress(MachineGone):
-                    (other,) = await self._run([sides[need]], result.machine)
-                    return [result, other] if have == 0 else [other, result]
-        if (sides[0][0].id, sides[0][1]) == (sides[1][0].id, sides[1][1]):
-            return await self._run(sides[:1]) * 2
-        return await self._run(sides)
+    async def round(self, solvers: Sequence[Solver], case: Case, *, keep: bool = True) -> dict[str, Score]:
+        """The solvers take turns on one core, in random order. Their runs are stored if `keep` is set."""
+        row = self.rows[case.instance]
+        await self._start_reference(row)
+        order = list({solver.id: solver for solver in solvers}.values())
+        random.Random(f"{case}").shuffle(order)
+        instance = await self.store.instances.load(row.id)
+        results = await self._run(row, [Job(solver, instance, case.seed, row.horizon) for solver in order])
+        made = time.time()
+        scores = {
+            solver.id: self.score(case, replace(result, made=made, solution=None))
+            for solver, result in zip(order, results, strict=True)
+        }
+        if keep:
+            async with self.store.transaction() as tx:
+                for name, score in scores.items():
+                    self.store.runs.add(tx, name, case, score.result)
+        return scores
+
+    async def stored_pairs(self, holders: Sequence[str], challenger: str, since: float) -> list[tuple[Case, Pair]]:
+        """The challenger's rounds with any of the holders, the oldest first. Test instances are no evidence."""
+        return [
+            (case, (self.score(case, first), self.score(case, second)))
+            for case, first, second in await self.store.runs.paired(holders, challenger, since)
+            if self.rows[case.instance].split != "test"
+        ]
+
+    async def replay(self, solvers: Sequence[Solver], case: Case, calls: int) -> list[Result]:
+        """Runs under a scripted clock, which show what the solvers do and how long the same work takes each."""
+        row, instance = self.rows[case.instance], await self.store.instances.load(case.instance)
+        return await self.clean.run([Job(s, instance, case.seed, row.horizon, calls=calls) for s in solvers])
+
+    def has_weak_reference(self, row: InstanceRow) -> bool:
+        """Whether its reference comes only from this run's own short results."""
+        return row.reference_kind in ("unstarted", "best-seen") and not self._strong and not self.problem.online
+
+    async def strengthen(self, row: InstanceRow, solver: Solver, horizons: float) -> None:
+        """Gives the solver a long run, whose result serves only as a reference."""
+        instance = await self.store.instances.load(row.id)
+        await self._run(row, [Job(solver, instance, REFERENCE_SEED + 1, row.horizon * horizons, exhaust=True)])
 
     async def _single(self, solver: Solver, case: Case) -> Score:
         async with self._lock((solver.id, case)):
-            results = await self.store.runs.find(solver.id, case) or await self._run([(solver, case)])
-        return self.score(case, results[0])
+            if results := await self.store.runs.find(solver.id, case):
+                return self.score(case, results[0])
+            return (await self.round([solver], case))[solver.id]
 
-    async def _run(self, sides: list[tuple[Solver, Case]], machine: str | None = None) -> list[Result]:
-        row = self.rows[sides[0][1].instance]
-        await self._start_reference(row)
-        instance = await self.store.instances.load(row.id)
-        results = await self._execute(
-            [Job(solver, instance, case.seed, row.horizon) for solver, case in sides], machine
-        )
-        made = time.time()
-        results = [replace(result, made=made) for result in results]
-        async with self.store.transaction() as tx:
-            for (solver, case), result in zip(sides, results, strict=True):
-                self.store.runs.add(tx, solver.id, case, result)
-                if lowers_reference(row, result, self.problem.sign):
-                    self.store.instances.save_reference(tx, row)
+    async def _run(self, row: InstanceRow, jobs: Sequence[Job]) -> list[Result]:
+        results = await self.clean.run(jobs)
+        lowered = [lowers_reference(row, result, self.problem.sign) for result in results]
+        if any(lowered):
+            await self._save_reference(row)
         return results
 
     async def _start_reference(self, row: InstanceRow) -> None:
@@ -129,17 +149,20 @@ class Evaluator:
             if self._reference:
                 instance = await self.store.instances.load(row.id)
                 job = Job(self._reference, instance, REFERENCE_SEED, row.horizon * self._effort, exhaust=True)
-                lowers_reference(row, (await self._execute([job], None))[0], self.problem.sign)
+                await self._run(row, [job])
             row.reference_kind = "best-seen"
-            async with self.store.transaction() as tx:
-                self.store.instances.save_reference(tx, row)
+            await self._save_reference(row)
 
-    async def _execute(self, jobs: list[Job], machine: str | None) -> list[Result]:
+    async def _save_reference(self, row: InstanceRow) -> None:
+        async with self.store.transaction() as tx:
+            self.store.instances.save_reference(tx, row)
+
+    async def _execute(self, jobs: Sequence[Job], machine: str | None) -> list[Result]:
         while True:
             if self._gate:
                 await self._gate()
             try:
-                results = await self.executor.run(jobs, machine)
+                results = await self.executor.run(jobs, machine, same_core=True)
             except MachineGone:
                 raise
             except SandboxError as error:

@@ -1,13 +1,13 @@
 """Figures for comparing methods: the mean and both tails, intervals over runs, and a paired test over instances."""
 
-import math
 from collections.abc import Mapping, Sequence
-from statistics import fmean, stdev
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from heurforge.evaluation.comparison import worst_tenth
+from heurforge.evaluation.estimates import Estimate
 
 MEASURES = ("mean", "worst_tenth", "best_tenth")
 Runs = Sequence[Sequence[float]]
@@ -21,11 +21,7 @@ def spread(gaps: Sequence[float]) -> dict[str, float]:
 
 def margin(values: Sequence[float]) -> float | None:
     """Half the width of the mean's 95% interval, by Student's t. A single value has none."""
-    from scipy import stats
-
-    if len(values) < 2:
-        return None
-    return float(stats.t.ppf(0.975, len(values) - 1)) * stdev(values) / math.sqrt(len(values))
+    return Estimate.of(values).reach(0.025) if len(values) > 1 else None
 
 
 def over_runs(runs: Runs) -> dict[str, dict[str, float | None]]:

@@ -1,6 +1,5 @@
 """Scores, derived from raw results and today's references each time that they are read."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -59,17 +58,6 @@ class Score:
 
 Pair = tuple[Score, Score]
 """The parent's score and the candidate's, on one instance and one machine."""
-
-
-def gap_gains(pairs: Sequence[Pair]) -> list[float]:
-    """2 ln((parent's gap + c) / (candidate's gap + c)), with c the mean gap of both sides, or the gap floor.
-
-    Near the mean gap this is the relative gain. A plain log would let a lucky optimum outweigh many real losses,
-    and a plain difference would let the hardest instance decide alone.
-    """
-    gaps = [(max(parent.gap, 0.0), max(child.gap, 0.0)) for parent, child in pairs]
-    shift = max(fmean(before + after for before, after in gaps) / 2, trajectory.GAP_FLOOR)
-    return [2 * math.log((before + shift) / (after + shift)) for before, after in gaps]
 
 
 def means(scores: Sequence[Score]) -> dict[str, float]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from heurforge.llm.edits import FORM, REPLACE, SEARCH, apply_edits, edits_in
 from heurforge.llm.types import BadReply, storable
 
-__all__ = ["BadReply", "final_answer", "idea_from", "mechanism_from", "schedule_from"]
+__all__ = ["BadReply", "final_answer", "has_schedule", "idea_from", "mechanism_from", "schedule_from"]
 
 MAX_IDEA = 300
 MAX_DEPTH = 12
@@ -71,6 +71,11 @@ def schedule_from(text: str) -> dict[str, Any]:
     if not isinstance(schedule, dict):
         raise BadReply(f"The JSON is not an object. {SEND_SCHEDULE}")
     return schedule
+
+
+def has_schedule(text: str) -> bool:
+    """Whether the reply has a JSON block."""
+    return any(isinstance(p, Block) and p.language in ("json", "jsonc") for p in _pieces(_lines(final_answer(text))))
 
 
 def idea_from(text: str) -> str:

@@ -74,6 +74,13 @@ class Candidates:
         cases, summary = json.dumps(outcome.cases), json.dumps(outcome.summary)
         tx.execute(sql, outcome.status, outcome.reason, cases, summary, time.time(), id_)
 
+    def revise(self, tx: Transaction, id_: int, outcome: Outcome) -> None:
+        """A later outcome of a candidate that has had one."""
+        sql = (
+            "UPDATE candidates SET status = ?, reason = ?, cases = ?, summary = ? WHERE id = ? AND status != 'pending'"
+        )
+        tx.execute(sql, outcome.status, outcome.reason, json.dumps(outcome.cases), json.dumps(outcome.summary), id_)
+
     async def withdraw(self, id_: int) -> None:
         """Forgets a candidate for which nothing was proposed."""
         async with self._db.transaction() as tx:
@@ -91,6 +98,10 @@ class Candidates:
 
     async def recent(self, agent: str, limit: int) -> list[Candidate]:
         return await self._select("agent = ? AND status != 'pending' ORDER BY id DESC LIMIT ?", agent, limit)
+
+    async def latest(self, limit: int) -> list[Candidate]:
+        """Of all agents, with or without an outcome, the newest first."""
+        return await self._select("1 ORDER BY id DESC LIMIT ?", limit)
 
     async def after(self, id_: int, limit: int = -1) -> list[Candidate]:
         return await self._select("id > ? ORDER BY id LIMIT ?", id_, limit)

@@ -1,6 +1,7 @@
 """The referee's results, as raw objective values."""
 
 import json
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from heurforge.solvers.result import Result, Status
@@ -31,6 +32,19 @@ class Runs:
         """The latest first."""
         sql = "SELECT * FROM runs WHERE solver = ? AND instance = ? AND seed = ? ORDER BY +id DESC"
         return [_result(row) for row in await self._db.read(sql, solver, *case)]
+
+    async def paired(self, firsts: Sequence[str], second: str, since: float) -> list[tuple[Case, Result, Result]]:
+        """The runs of `second`, each with the run of one of `firsts` that was made together with it."""
+        pairs = []
+        for row in await self._db.read("SELECT * FROM runs WHERE solver = ? AND made >= ? ORDER BY id", second, since):
+            case = Case(row["instance"], row["seed"])
+            partners = [result for name in firsts for result in await self.find(name, case)]
+            if partner := next((result for result in partners if result.made == row["made"]), None):
+                pairs.append((case, partner, _result(row)))
+        return pairs
+
+    async def last_id(self) -> int:
+        return int(await self._db.value("SELECT coalesce(max(id), 0) FROM runs"))
 
     async def recent(self, solver: str, split: str, limit: int) -> list[tuple[Case, Result]]:
         rows = await self._db.read(

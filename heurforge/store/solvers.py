@@ -55,6 +55,11 @@ class Solvers:
         found: str | None = await self._db.value(sql, _canonical(solver), candidate or -1)
         return found
 
+    async def candidate_of(self, name: str) -> int | None:
+        """The candidate that brought a solver, if one did."""
+        found: int | None = await self._db.value("SELECT candidate FROM solvers WHERE id = ?", name)
+        return found
+
     async def any_generated(self) -> bool:
         return bool(await self._db.value("SELECT 1 FROM solvers WHERE generated LIMIT 1"))
 

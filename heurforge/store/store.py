@@ -64,7 +64,7 @@ class Store:
         """Removes the instances, the solvers and their results. What the user has told the run stays."""
         for table in ("runs", "library", "lineages", "solvers", "mechanisms", "instance_data", "instances"):
             tx.execute(f"DELETE FROM {table}")
-        tx.execute("DELETE FROM meta WHERE key IN ('seed', 'anchors', 'clusters', 'test')")
+        tx.execute("DELETE FROM meta WHERE key IN ('seed', 'anchors', 'clusters', 'test', 'standings')")
 
     async def solver(self, name: str) -> Entry:
         """By id, by the start of one, or as `seed` or `best`."""

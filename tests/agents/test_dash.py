@@ -1,6 +1,7 @@
 """Whole DASH runs on the toy problem. All replies here are scripted."""
 
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -36,29 +37,73 @@ async def run(folder, script=None, **given):
         return state, await store.candidates.after(0), [r["messages"][0]["content"] for r in server.requests]
 
 
-async def test_each_agent_accepts_one_candidate_and_rejects_one_in_docker(tmp_path):
+@pytest.mark.parametrize(
+    ("layer", "agent", "bad", "good"),
+    [
+        ("mdl", "discoverer", edit(REACH, "for j in []:"), edit(*WARM_START, 4)),
+        ("mcl", "consolidator", edit("return 0", "return 0 + 0", 4), edit("def unused():\n    return 0", "", 0)),
+        ("ssl-1", "compressor", plan(idle=90), plan(idle=20)),
+        ("ssl-2", "enhancer", plan(idle=60, reach=1), plan(idle=10, reach=30)),
+    ],
+)
+async def test_each_agent_rejects_one_candidate_and_accepts_one_in_docker(tmp_path, layer, agent, bad, good):
     need_sandbox("docker")
-    await toy.create_run(tmp_path, Solver(toy.MECHANISM, toy.schedule(idle=120)), blocks=6)
-    scripts = {
-        "discoverer": in_turn(edit(REACH, "for j in []:"), edit(*WARM_START, 4)),
-        "consolidator": in_turn(edit("return 0", "return 0 + 0", 4), edit("def unused():\n    return 0", "", 0)),
-        "compressor": in_turn(plan(idle=150), plan(idle=50)),
-        "enhancer": in_turn(plan(idle=120, reach=1), plan(idle=10, reach=30)),
-    }
+    without = ["tuner", *(other for other in ("mdl", *ONLY_DISCOVERY) if other != layer)]
+    await toy.create_run(tmp_path, Solver(toy.MECHANISM, toy.schedule(idle=60)), blocks=6, without=without)
     state, candidates, _ = await run(
-        tmp_path,
-        lambda request: scripts[request["model"]](request),
-        agent_models={name: name for name in scripts},
-        sandbox="docker",
-        evaluations=8,
+        tmp_path, in_turn(bad, good), agent_models={agent: "own"}, sandbox="docker", evaluations=2
     )
-    outcomes = [(candidate.agent, candidate.outcome.status) for candidate in candidates]
-    assert outcomes == [(agent, status) for status in ("rejected", "accepted") for agent in scripts], candidates
-    assert [later.parent for later in candidates[5:]] == [earlier.solver for earlier in candidates[4:-1]]
-    assert state["best"] == candidates[-1].solver and state["test"]["verdict"] == "better" and state["tokens"] > 0
+    assert [(c.agent, c.outcome.status) for c in candidates] == [(agent, "rejected"), (agent, "accepted")], candidates
+    assert state["best"] == candidates[-1].solver and state["tokens"] > 0
+    assert (state["test"]["verdict"] == "better") == (agent != "consolidator")
     async with open_store(tmp_path) as store:
         best = await store.solver("best")
-    assert (best.origin, best.generated) == ("model:enhancer", True)
+    assert (best.origin, best.generated) == ("model:own", True)
+
+
+async def test_under_the_papers_rule_a_lineage_passes_the_four_agents_in_turn(tmp_path):
+    await toy.create_run(tmp_path, acceptance="paper", without=["tldr"])
+    script = in_turn(edit(*WARM_START, 4), edit("def unused():\n    return 0", "", 0), plan(idle=30), plan(reach=30))
+    _, candidates, prompts = await run(tmp_path, script, evaluations=4)
+    assert [c.agent for c in candidates] == ["discoverer", "consolidator", "compressor", "enhancer"]
+    assert [c.outcome.status for c in candidates] == ["accepted", "accepted", "rejected", "accepted"]
+    assert [c.parent for c in candidates[1:]] == [candidates[0].solver, candidates[1].solver, candidates[1].solver]
+    assert all("equation" in c.outcome.reason for c in candidates) and not any("tuner" in text for text in prompts)
+
+
+async def test_a_refactor_that_changes_what_the_solver_does_is_judged_as_a_new_mechanism(tmp_path):
+    await toy.create_run(tmp_path, toy.GOOD, without=["mdl", "ssl-1", "ssl-2"])
+    state, (candidate,), _ = await run(tmp_path, in_turn(edit(REACH, "for j in []:")), evaluations=1)
+    assert candidate.outcome.reason.startswith("worse") and "its replay differed" in candidate.outcome.reason
+    assert state["best"] == toy.GOOD.id
+
+
+async def test_the_tuner_sets_a_knob_of_the_best_solver_with_no_reply(tmp_path):
+    await toy.create_run(tmp_path, Solver(toy.MECHANISM, toy.schedule(reach=5)), goal="quality", without=["mcl"])
+    state, candidates, prompts = await run(tmp_path, in_turn(edit(REACH, "for j in []:")), evaluations=1)
+    async with open_store(tmp_path) as store:
+        best = (await store.solver("best")).solver
+    assert len(prompts) == len(candidates) == 1 and state["test"]["verdict"] == "better"
+    assert best.mechanism == toy.MECHANISM and best.schedule["loop"][0]["knobs"]["reach"] > 5
+
+
+async def test_a_new_knob_is_tuned_before_its_mechanism_is_judged(tmp_path):
+    await toy.create_run(tmp_path, Solver(toy.MECHANISM, toy.schedule(reach=4)), blocks=16, without=["mcl", "ssl-1"])
+    wider = toy.MECHANISM.replace("reach=(1, 30)", "reach=(1, 30), far_out=(0.1, 9.0)")
+    wider = wider.replace("reach=2)", "reach=2, far_out=1.0)").replace("i + reach", "i + int(reach * far_out)")
+    _, (candidate,), _ = await run(tmp_path, in_turn(f"```python\n{wider}```"), evaluations=1)
+    assert candidate.outcome.status == "accepted" and "suggested far_out 1 to" in candidate.idea
+
+
+async def test_a_mechanism_may_bring_its_schedule_and_a_prompt_says_what_an_engineer_needs(tmp_path):
+    await toy.create_run(tmp_path, without=ONLY_DISCOVERY)
+    counting = edit('"""One pass of 2-opt, reversing at most `reach` nodes at a time."""', 'state.count("passes")', 4)
+    script = in_turn(f"{counting}\n{plan(reach=30)}", edit(REACH, "for j in []:"))
+    _, (first, _), prompts = await run(tmp_path, script, evaluations=2)
+    assert first.outcome.status == "accepted" and '"reach": 30' in prompts[1]
+    told = ["`coords`: float64 array of shape", "Noise: between two seeds", "It is weakest on", "calls a second"]
+    assert all(text in prompts[0] for text in told) and "Already tried" not in prompts[0]
+    assert re.search(r"counted, per second: [\d,]+ passes", prompts[1]) and "Part of this parent" in prompts[1]
 
 
 @pytest.mark.parametrize(
@@ -90,7 +135,7 @@ async def test_a_repair_can_succeed_and_a_duplicate_is_not_run_again(tmp_path):
     script = in_turn(edit(REACH, "for j in [1 / 0]:"), edit("for j in [1 / 0]:", "for j in []:"), worse)
     _, candidates, prompts = await run(tmp_path, script, evaluations=2)
     assert [candidate.outcome.status for candidate in candidates] == ["rejected", "duplicate"]
-    assert "an edit. => rejected" in prompts[2] and "loop[0] improve" in prompts[2]
+    assert "an edit. => worse" in prompts[2] and "loop[0] improve" in prompts[2]
 
 
 async def test_a_repair_that_repeats_the_fault_is_still_a_failure(tmp_path):

@@ -21,15 +21,14 @@ async def evaluator(tmp_path):
     await executor.close()
 
 
-@pytest.mark.parametrize(("age", "runs"), [(0, 2), (3600, 3)])
-async def test_a_parent_runs_again_only_if_its_time_is_stale(evaluator, age, runs):
+async def test_a_stored_run_is_paired_only_with_one_that_was_made_together_with_it(evaluator):
     await evaluator.scores(toy.SEED, [CASE])
-    await evaluator.store.database.write("UPDATE runs SET made = made - ?", age)
     await evaluator.pairs(toy.SEED, toy.GOOD, [CASE])
     await evaluator.store.database.write("UPDATE runs SET made = made - 3600")
     await evaluator.pairs(toy.SEED, toy.GOOD, [CASE])
-    assert evaluator.executor.workers()[0].runs == runs
-    assert await evaluator.store.database.value("SELECT count(*) FROM runs") == runs
+    assert evaluator.executor.workers()[0].runs == 3
+    assert await evaluator.store.database.value("SELECT count(*) FROM runs") == 3
+    assert len(await evaluator.stored_pairs([toy.SEED.id], toy.GOOD.id, 0)) == 1
 
 
 async def test_a_new_best_value_rescores_earlier_runs(evaluator):

@@ -7,10 +7,8 @@ import numpy as np
 
 from heurforge.agents.calibrator import INTERVAL, Calibrator
 from heurforge.agents.context import Context
-from heurforge.agents.dash.recipe import Recipe
-from heurforge.agents.dash.strategy import MAX_BARREN, Dash
+from heurforge.agents.dash.strategy import Dash, Method
 from heurforge.agents.proposing.offline.knobs import scatter, shipped_variants
-from heurforge.evaluation.grouping import validation_cases
 from heurforge.settings import OFFLINE
 from heurforge.solvers.library import Entry
 from heurforge.solvers.mechanism import InvalidSolver
@@ -29,12 +27,12 @@ PROBE_SHARE = 0.2
 class GroupedDash(Dash):
     """Runs DASH in stretches. Between two, with no lineage in flight, probes sort the instances into groups."""
 
-    def __init__(self, context: Context, recipe: Recipe) -> None:
-        super().__init__(context, recipe)
+    def __init__(self, context: Context, method: Method) -> None:
+        super().__init__(context, method)
         self._calibrator = Calibrator(context, ("train", "validation"), self.settings.groups)
         self._due = 0
 
-    async def run(self) -> None:
+    async def _evolve(self) -> None:
         while True:
             last, evaluations = await self._calibrator.last(), await self._evaluations()
             self._due = last.evaluations + INTERVAL if last else 0
@@ -43,8 +41,8 @@ class GroupedDash(Dash):
                 await self._regroup(evaluations)
                 self._due = evaluations + INTERVAL
             await self._renominate()
-            await super().run()
-            if self._barren >= MAX_BARREN or await self.context.budget.spent():
+            await super()._evolve()
+            if await self._evaluations() < self._due or await self.context.budget.spent():
                 return
 
     async def _has_room(self) -> bool:
@@ -62,16 +60,15 @@ class GroupedDash(Dash):
                 probes += (await self._probes(entry))[-1:]
         calibration = await self._calibrator.calibrate(probes, evaluations)
         displaced = [members[0].solver for slot, members in slots.items() if slot != POPULATION and calibration.groups]
-        async with self.archivist.lock, self.store.transaction() as tx:
+        async with self.method.lock, self.store.transaction() as tx:
             self._calibrator.adopt(tx, calibration)
             self.store.put(tx, "displaced", displaced)
 
     async def _renominate(self) -> None:
         """The specialists of dissolved groups compete for the new ones."""
-        for name in await self.store.get("displaced", []):
-            for group in validation_cases(self.context.evaluator.rows.values()):
-                await self.archivist.nominate(group, await self.archivist.solver(name))
-        await self.store.set("displaced", [])
+        if displaced := await self.store.get("displaced", []):
+            await self.method.nominate(displaced)
+            await self.store.set("displaced", [])
 
     def _variations(self, entry: Entry, evaluations: int) -> Iterator[Entry]:
         rng = np.random.default_rng([self.settings.seed, evaluations, *b"probes"])

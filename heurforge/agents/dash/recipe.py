@@ -3,12 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from heurforge.agents.dash.layers import Layer
+from heurforge.agents.dash.layers import Compressor, Layer
+from heurforge.evaluation.verdicts import QUALITY
 from heurforge.settings import Settings
-from heurforge.store.solvers import POPULATION
-from heurforge.store.store import Store
 
 
 @dataclass(frozen=True)
@@ -18,11 +15,8 @@ class Recipe:
     """Whether every lineage starts from the seed, rather than from a member of the population."""
 
     def layers_of(self, settings: Settings) -> list[type[Layer]]:
-        return [kind for kind in self.layers if kind.layer not in settings.without]
-
-    async def draw_parent(self, store: Store, rng: np.random.Generator) -> str:
-        """Each place in the population is half as likely to be the parent as the one before."""
-        population = (await store.solvers.slots())[POPULATION]
-        weights = 0.5 ** np.arange(len(population))
-        parent = population[rng.choice(len(population), p=weights / weights.sum())].solver
-        return str(await store.get("seed")) if self.from_seed else parent
+        """Where only quality counts, a shorter schedule has nothing to win."""
+        layers = [kind for kind in self.layers if kind.layer not in settings.without]
+        if settings.goal == QUALITY and settings.acceptance != "paper":
+            return [kind for kind in layers if kind is not Compressor]
+        return layers

@@ -2,80 +2,74 @@
 
 import asyncio
 import contextlib
-from dataclasses import replace
-
-import numpy as np
+from typing import Protocol
 
 from heurforge.agents.context import Context
-from heurforge.agents.dash.archivist import Archivist
-from heurforge.agents.dash.layers import Work
-from heurforge.agents.dash.paper_archivist import PaperArchivist
-from heurforge.agents.dash.recipe import Recipe
-from heurforge.errors import InputError
-from heurforge.evaluation.grouping import by_group, stratified_batch
 from heurforge.solvers.solver import Solver
 from heurforge.store.candidates import Lineage, Outcome
 
-MAX_BARREN = 10
-"""After this many lineages in a row without a proposal, offline mode has nothing left to try."""
+
+class Method(Protocol):
+    """What a lineage is, and how its candidates are judged: `Steps` by default, or the paper's `Lineages`."""
+
+    lock: asyncio.Lock
+    """Held while the library changes."""
+
+    def running(self) -> contextlib.AbstractAsyncContextManager[None]:
+        """All else happens within this block."""
+
+    async def begin(self) -> Lineage | None:
+        """Stores a new lineage, unless there is nothing to try at the moment."""
+
+    async def develop(self, lineage: Lineage) -> None:
+        """Takes a stored lineage to its end, from wherever it was left."""
+
+    async def consider(self, solver: Solver) -> Outcome: ...
+
+    async def nominate(self, names: list[str]) -> None:
+        """Lets these solvers compete for every group."""
+
+    async def close(self) -> None:
+        """Called after the last lineage."""
 
 
 class Dash:
-    def __init__(self, context: Context, recipe: Recipe) -> None:
-        self.context, self.store, self.settings = context, context.store, context.settings
-        self.recipe = recipe
-        self.layers = [kind(context) for kind in recipe.layers_of(self.settings)]
-        if not self.layers:
-            raise InputError("--without leaves no agent to propose anything.")
-        self.archivist = (PaperArchivist if self.settings.acceptance == "paper" else Archivist)(context)
-        self._open = self._barren = 0
-        self._filed = asyncio.Event()
+    def __init__(self, context: Context, method: Method) -> None:
+        self.context, self.store, self.settings, self.method = context, context.store, context.settings, method
+        self._open = 0
+        self._ended = asyncio.Event()
 
     async def run(self) -> None:
+        async with self.method.running():
+            await self._evolve()
+            await self.method.close()
+
+    async def consider(self, solver: Solver) -> Outcome:
+        return await self.method.consider(solver)
+
+    async def _evolve(self) -> None:
         async with asyncio.TaskGroup() as tasks:
             unfinished = await self.store.lineages.unarchived()
             while True:
-                self._filed.clear()
-                if unfinished or await self._has_room():
-                    lineage = unfinished.pop(0) if unfinished else await self._new_lineage()
+                self._ended.clear()
+                idle = self._open == 0
+                if lineage := unfinished.pop(0) if unfinished else await self._begin():
                     self._open += 1
                     tasks.create_task(self._develop(lineage))
-                elif self._open:
-                    with contextlib.suppress(TimeoutError):  # workers may join a cluster meanwhile
-                        await asyncio.wait_for(self._filed.wait(), 1)
-                else:
+                elif idle:
                     break
+                else:
+                    with contextlib.suppress(TimeoutError):  # workers may join a cluster meanwhile
+                        await asyncio.wait_for(self._ended.wait(), 1)
 
-    async def consider(self, solver: Solver) -> Outcome:
-        return await self.archivist.admit(solver)
+    async def _begin(self) -> Lineage | None:
+        return await self.method.begin() if await self._has_room() else None
 
     async def _has_room(self) -> bool:
-        return (
-            self._open < self.context.in_flight()
-            and self._barren < MAX_BARREN
-            and not await self.context.budget.spent()
-        )
-
-    async def _new_lineage(self) -> Lineage:
-        number = await self.store.lineages.next_id()
-        rng = np.random.default_rng([self.settings.seed, number])
-        parent = await self.recipe.draw_parent(self.store, rng)
-        groups = by_group(self.context.evaluator.rows.values(), "train")
-        lineage = Lineage(number, parent, stratified_batch(groups, self.settings.blocks, rng), None)
-        await self.store.lineages.create(lineage)
-        return lineage
+        return self._open < self.context.in_flight() and not await self.context.budget.spent()
 
     async def _develop(self, lineage: Lineage) -> None:
-        """Takes a lineage past each agent in turn, and then to the archivist."""
-        if lineage.final is None:
-            work = Work(lineage, await self.store.solver(lineage.parent))
-            for layer in self.layers:
-                if await layer.step(work):
-                    self._barren = -1
-            await self.store.lineages.finish(lineage.id, work.current.solver.id)
-            lineage = replace(lineage, final=work.current.solver.id)
-        await self.archivist.file(lineage)
+        await self.method.develop(lineage)
         await self.store.lineages.archive(lineage.id)
         self._open -= 1
-        self._barren += 1
-        self._filed.set()
+        self._ended.set()

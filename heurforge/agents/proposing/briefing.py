@@ -1,10 +1,13 @@
 """Writes an agent's prompt from the store alone, so that a user can see it with or without a daemon."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from heurforge.agents.proposing import evidence
+from heurforge.agents.proposing.history import history
+from heurforge.agents.proposing.shapes import describe_keys
 from heurforge.agents.registry import strategy_named
 from heurforge.evaluation.scores import Score
 from heurforge.problems.base import Problem
@@ -23,7 +26,10 @@ if TYPE_CHECKING:
 
 HISTORY = (12, 3, 0)
 """How many earlier candidates a prompt lists, as it is shortened to fit a model's context."""
-EVIDENCE_RUNS = 60
+EVIDENCE_RUNS = 96
+DESCRIBED = 24
+"""About how many instances the shapes and ranges in a prompt are taken from."""
+NO_RIVALS = {"standing": "", "near_misses": [], "tuned": [], "stalled": False}
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,8 @@ class Brief:
     number: int = 0
     """Varies the prompt between agents that work on the same parent."""
     extra: Mapping[str, Any] = field(default_factory=dict)
+    may_reschedule: bool = False
+    """Whether a reply with a mechanism may bring a schedule too."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +59,7 @@ class Briefing:
     problem: Problem
     settings: Settings
     rows: dict[int, InstanceRow]
+    _described: list[str] | None = None
 
     @property
     def strategy(self) -> "Strategy":
@@ -65,6 +74,7 @@ class Briefing:
         parent = brief.parent.solver if brief.parent else None
         informed = HISTORY[cut] > 0 and self.strategy.feedback
         low, high = min(row.horizon for row in train), max(row.horizon for row in train)
+        scores = await self.scores(parent) if parent and informed else []
         variables = {
             "problem": {"name": self.problem.name, "description": self.problem.description}
             | {"online": bool(self.problem.online)},
@@ -75,13 +85,21 @@ class Briefing:
             "reference": "bound or target" if train[0].reference_kind == "bound" else "best known value",
             "kernels": [{"name": name, "text": describe(name)} for name in self.kernels(parent)],
             "parent": parent and {"mechanism": parent.mechanism, "schedule": parent.schedule},
-            "evidence": evidence.by_group(await self.scores(parent)) if parent and informed else [],
-            "history": await self._history(brief, HISTORY[cut]) if informed else [],
+            "evidence": evidence.by_group(scores),
+            "noise": evidence.noise(scores),
+            "weakest": evidence.weakest(scores),
+            "keys": await self._keys(train),
+            "goal": "paper" if self.settings.acceptance == "paper" else self.settings.goal,
+            "may_reschedule": brief.may_reschedule,
+            "history": await history(self.store, brief.agent, parent.id if parent else None, HISTORY[cut])
+            if informed
+            else [],
             "guidance": [item["text"] for item in guidance],
             "repair": repair,
         }
         templates = await self.store.steering.templates() | dict(overrides or {})
-        text = render(brief.agent, variables | dict(brief.extra), templates, self.strategy.templates)
+        extra = NO_RIVALS | dict(brief.extra) | ({"near_misses": []} if cut else {})
+        text = render(brief.agent, variables | extra, templates, self.strategy.templates)
         return text, [item["id"] for item in guidance]
 
     def kernels(self, parent: Solver | None) -> list[str]:
@@ -94,13 +112,12 @@ class Briefing:
         runs = await self.store.runs.recent(solver.id, "train", EVIDENCE_RUNS)
         return [Score(result, self.rows[case.instance], self.problem.sign) for case, result in runs]
 
-    async def _history(self, brief: Brief, count: int) -> list[dict[str, Any]]:
-        return [
-            {
-                "same_parent": brief.parent is not None and candidate.parent == brief.parent.solver.id,
-                "idea": candidate.idea,
-                "status": candidate.outcome.status,
-                "reason": " ".join(candidate.outcome.reason.split())[:240],
-            }
-            for candidate in reversed(await self.store.candidates.recent(brief.agent, count))
-        ]
+    async def _keys(self, train: list[InstanceRow]) -> list[str]:
+        """From a sample that spans all sizes. A policy is told only of what it knows up front."""
+        if self._described is None:
+            by_size = sorted(train, key=lambda row: row.size)
+            sample = [*by_size[:: math.ceil(len(by_size) / DESCRIBED)], by_size[-1]]
+            instances = [(await self.store.instances.load(row.id)).data for row in sample]
+            online = self.problem.online
+            self._described = describe_keys([online.upfront(data) for data in instances] if online else instances)
+        return self._described

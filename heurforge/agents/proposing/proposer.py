@@ -10,7 +10,7 @@ import numpy as np
 from heurforge.agents.proposing.briefing import Brief, Briefing, Repair
 from heurforge.agents.proposing.budget import Budget, BudgetSpent
 from heurforge.agents.proposing.model_client import ModelClient
-from heurforge.llm.replies import BadReply, idea_from, mechanism_from, schedule_from
+from heurforge.llm.replies import BadReply, has_schedule, idea_from, mechanism_from, schedule_from
 from heurforge.llm.types import NoAnswer
 from heurforge.prompts.render import schedule_text
 from heurforge.settings import INBOX, OFFLINE
@@ -19,7 +19,7 @@ from heurforge.solvers.library import Entry
 from heurforge.solvers.mechanism import InvalidSolver, declarations
 from heurforge.solvers.result import Status
 from heurforge.solvers.solver import Solver
-from heurforge.store.candidates import DUPLICATE, PENDING, Candidate, Outcome
+from heurforge.store.candidates import DUPLICATE, PENDING, REJECTED, Candidate, Outcome
 from heurforge.store.prompts import Prompt
 
 OFFLINE_DRAWS = 20
@@ -79,10 +79,11 @@ class Proposer:
     async def decide(self, candidate: Candidate, outcome: Outcome) -> Candidate | None:
         lines = outcome.reason.splitlines() or [""]
         gist = next((line for line in reversed(lines) if "Error" in line.partition(":")[0]), lines[0])
+        said = gist if outcome.status == REJECTED and "verdict" in outcome.summary else f"{outcome.status}, {gist}"
         kind = "failed" if outcome.failed else outcome.status
         async with self._store.transaction() as tx:
             self._store.candidates.decide(tx, candidate.id, outcome)
-            self._store.events.record(tx, kind, f"#{candidate.id} {candidate.agent}: {outcome.status}, {gist[:240]}")
+            self._store.events.record(tx, kind, f"#{candidate.id} {candidate.agent}: {said[:260]}")
         return await self._store.candidates.get(candidate.id)
 
     async def _draw(self, brief: Brief, offline: Offline) -> Proposal | None:
@@ -96,8 +97,8 @@ class Proposer:
     async def _converse(self, candidate: Candidate, brief: Brief, test: Test) -> Outcome | None:
         outcome, repair, guidance = None, None, set[int]()
         answered = [p for p in await self._store.prompts.of(candidate.id) if p.reply is not None and p.attempt >= 0]
-        can_ask = self._settings.model_of(brief.agent) != OFFLINE
-        for attempt in range(max(len(answered), can_ask * (self._settings.repairs + 1))):
+        allowed = 0 if self._settings.model_of(brief.agent) == OFFLINE else self._settings.repairs + 1
+        for attempt in range(max(len(answered), allowed)):
             self.activity[candidate.id]["doing"] = "waiting for a repair" if attempt else "waiting for the model"
             try:
                 prompt = await self._model_client.ask(candidate.id, attempt, brief, repair)
@@ -127,7 +128,7 @@ class Proposer:
                 edited = repair.attempt if repair and repair.attempt and repair.attempt in prompt.text else mechanism
                 written = mechanism = mechanism_from(reply, edited)
                 self._check_kernels(mechanism, parent)
-            if brief.half != "mechanism":
+            if brief.half != "mechanism" or (brief.may_reschedule and has_schedule(reply)):
                 schedule = schedule_from(reply)
                 written = written or schedule_text(schedule)
             solver = Solver(mechanism, schedule)
@@ -141,9 +142,9 @@ class Proposer:
 
     def _check_kernels(self, mechanism: str, parent: Solver | None) -> None:
         offered = self._briefing.kernels(parent)
-        for name in declarations(mechanism).kernels - {SHARED, *offered}:
+        if unknown := sorted(declarations(mechanism).kernels - {SHARED, *offered}):
             raise InvalidSolver(
-                f"There are no kernels named {name!r} in this run. It has: {', '.join(offered) or 'none'}."
+                f"There are no kernels named {unknown[0]!r} in this run. It has: {', '.join(offered) or 'none'}."
             )
 
     async def _try(self, candidate: Candidate, entry: Entry, idea: str, guidance: list[int], test: Test) -> Outcome:

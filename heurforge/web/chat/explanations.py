@@ -22,7 +22,9 @@ async def why(store: Store, id_: int) -> str:
     lines = [f"Candidate {id_}, from the {candidate.agent}: {outcome.status}."]
     facts = {"Reason": outcome.reason, "Idea": candidate.idea, "Solver": candidate.solver, "Parent": candidate.parent}
     lines += [f"{name}: {text}" for name, text in facts.items() if text]
-    for side, name in (("parent", "The parent scored"), ("child", "It scored")):
+    against = outcome.summary.get("against", candidate.parent)
+    holder = "The parent" if against == candidate.parent else f"The best solver then, {against},"
+    for side, name in (("parent", f"{holder} scored"), ("child", "It scored")):
         if means := outcome.summary.get(side):
             lines.append(f"{name}: gap {means['gap']:.3%}, {means['seconds']:.3g} s, tLDR {means['tldr']:.2f}")
     shaped = [item for item in await store.steering.guidance() if item["id"] in candidate.guidance]

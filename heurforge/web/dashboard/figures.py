@@ -36,14 +36,13 @@ class Figures:
 
     async def overview(self) -> dict[str, Any]:
         store, settings, rows = self._store, await settings_of(self._store), await self._store.instances.rows()
-        split = strategy_named(settings.strategy).ranking_split(settings)
         return {
             "name": store.folder.resolve().name,
             "agents": {agent: ", ".join(settings.models_of(agent)) for agent in await agents_of(store)},
             "spend": await spend_by_model(store),
             "references": sorted({row.reference_kind for row in rows.values() if row.split == "train"} - {"unstarted"}),
-            "split": split,
-            "champions": await self._champions(rows, split),
+            "split": "train",
+            "champions": await self._champions(rows),
         }
 
     async def groups(self) -> dict[str, Any]:
@@ -71,7 +70,7 @@ class Figures:
             "curves": await self._curves(candidate),
         }
 
-    async def _champions(self, rows: dict[int, InstanceRow], split: str) -> list[dict[str, Any]]:
+    async def _champions(self, rows: dict[int, InstanceRow]) -> list[dict[str, Any]]:
         """The seed and the solvers that became the best, scored on the instances that all of them ran."""
         if not (population := (await self._store.solvers.slots()).get(POPULATION)):
             return []
@@ -80,7 +79,7 @@ class Figures:
         leaders = [(0.0, await self._store.get("seed")), *named]
         if leaders[-1][1] != population[0].solver:
             leaders.append((math.inf, population[0].solver))
-        scores = [await self._scores(solver, split, rows) for _, solver in leaders]
+        scores = [await self._scores(solver, "train", rows) for _, solver in leaders]
         common = set(rows)
         for some in filter(None, scores):
             common &= {score.row.id for score in some}
@@ -93,14 +92,13 @@ class Figures:
         return champions
 
     async def _curves(self, candidate: Candidate) -> dict[str, Any] | None:
-        """The mean gap over time, for parent and child, on the cases that both completed on one machine."""
-        if not (candidate.parent and candidate.solver):
+        """The mean gap over time of a candidate and of the solver that it ran beside, where both completed."""
+        against = candidate.outcome.summary.get("against", candidate.parent)
+        if not (against and candidate.solver):
             return None
         rows, sign, pairs = await self._store.instances.rows(), await sign_of(self._store), []
         for case in candidate.outcome.cases[:RUNS]:
-            parents, children = [
-                await self._store.runs.find(name, case) for name in (candidate.parent, candidate.solver)
-            ]
+            parents, children = [await self._store.runs.find(name, case) for name in (against, candidate.solver)]
             both = [(a, b) for a in parents for b in children if a.machine == b.machine and a.ok and b.ok]
             if both:
                 pairs.append([Score(result, rows[case.instance], sign) for result in both[0]])

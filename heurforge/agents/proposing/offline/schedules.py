@@ -35,10 +35,6 @@ class Editor:
         chosen = [self._pick([self.turn_knob] if self.online else extras) for _ in range(self.rng.integers(3))]
         return self._apply([self.turn_knob, *chosen])
 
-    def fit(self, share: float) -> Proposal | None:
-        """Cuts the run to this share of its length."""
-        return self._apply([lambda: self.shorten(share)])
-
     def turn_knob(self) -> str | None:
         holders = [("setup", self.schedule, "setup")] + [(phase["op"], phase, "knobs") for phase in self._phases()]
         if not (options := [(*holder, name) for holder in holders for name in self.operators[holder[0]]]):
@@ -46,16 +42,16 @@ class Editor:
         operator, holder, key, name = self._pick(options)
         knob, old = self.operators[operator][name], holder.get(key, {}).get(name)
         old = knob.default if old is None else old
-        new = _scaled(old, _factor(self.rng)) if isinstance(old, dict) else turned(knob, old, self.rng)
+        new = scaled(old, _factor(self.rng)) if isinstance(old, dict) else turned(knob, old, self.rng)
         holder.setdefault(key, {})[name] = new
-        return f"set {operator}'s {name} to {_shown(new)}" if new != old else None
+        return f"set {operator}'s {name} to {shown(new)}" if new != old else None
 
-    def shorten(self, share: float | None = None) -> str | None:
+    def shorten(self) -> str | None:
         """Scales every stopping rule, since only the tightest one binds."""
-        factor = _tidy(share or self.rng.uniform(0.3, 0.85))
+        factor = tidy(self.rng.uniform(0.3, 0.85))
         stop = self.schedule["stop"]
         names = [name for name in stop if name != "seconds" or self._bound_by_clock()]
-        stop |= {name: _scaled(stop[name], factor) for name in names}
+        stop |= {name: scaled(stop[name], factor) for name in names}
         return f"scale {', '.join(names)} by {factor}" if names else None
 
     def stop_when_stalled(self) -> str | None:
@@ -65,10 +61,10 @@ class Editor:
         rounds, power = max(1.0, min(calls) * self.rng.uniform(0.15, 0.7)), float(self._pick([0.5, 1, 1.5]))
         self.schedule["stop"]["stall_rounds"] = rule = {
             "base": 1,
-            "scale": _tidy(rounds / self.size**power),
+            "scale": tidy(rounds / self.size**power),
             "power": power,
         }
-        return f"stop after {_shown(rule)} rounds without gain"
+        return f"stop after {shown(rule)} rounds without gain"
 
     def tilt(self) -> str | None:
         """Moves a budget between small and large instances, around the typical size."""
@@ -79,8 +75,8 @@ class Editor:
         power = old.get("power", 1) if isinstance(old, dict) else 0
         power = min(2.0, max(0.25, power + self._pick([-0.25, 0.25, 0.5, 1.0])))
         level = amount(old, self.size) * self.rng.uniform(0.5, 1.0)
-        stop[name] = {"base": _tidy(level / 10), "scale": _tidy(0.9 * level / self.size**power), "power": power}
-        return f"set {name} to {_shown(stop[name])}"
+        stop[name] = {"base": tidy(level / 10), "scale": tidy(0.9 * level / self.size**power), "power": power}
+        return f"set {name} to {shown(stop[name])}"
 
     def thin(self) -> str | None:
         """Runs a loop phase less often, most likely the one that gains least for its time."""
@@ -88,16 +84,16 @@ class Editor:
             return None
         rates = {p.name.split()[-1]: p.gain / max(p.seconds, 1e-9) for p in phase_means(self.scores) if p.name.strip()}
         phase = min(loop, key=lambda entry: (rates.get(entry["op"], 0.0) + 1e-9) * self.rng.lognormal(0, 2))
-        phase["every"] = _scaled(phase.get("every", 1), self._pick([2, 3, 5]))
-        return f"run {phase['op']} every {_shown(phase['every'])} rounds"
+        phase["every"] = scaled(phase.get("every", 1), self._pick([2, 3, 5]))
+        return f"run {phase['op']} every {shown(phase['every'])} rounds"
 
     def reweigh(self) -> str | None:
         if len(loop := self.schedule.get("loop", [])) < 2:
             return None
         phase = self._pick(loop)
         key, factor = ("every", 0.5) if amount(phase.get("every", 1), self.size) > 1 else ("repeat", 2)
-        phase[key] = _scaled(phase.get(key, 1), factor)
-        return f"set {phase['op']}'s {key} to {_shown(phase[key])}"
+        phase[key] = scaled(phase.get(key, 1), factor)
+        return f"set {phase['op']}'s {key} to {shown(phase[key])}"
 
     def enlist(self) -> str | None:
         if not (unused := sorted(self.operators.keys() - {"setup"} - {phase["op"] for phase in self._phases()})):
@@ -127,26 +123,26 @@ def turned(knob: Knob, old: float, rng: np.random.Generator) -> float:
     """Mostly a step on a log scale; from 0, and now and then, a jump."""
     if old == 0 or knob.low < 0 or rng.random() < 0.15:
         step = rng.normal(0, (knob.high - knob.low) / 4)
-        return knob.clamp(_tidy(old + step if knob.low <= old + step <= knob.high else old - step))
-    return knob.clamp(_tidy(old * _factor(rng)))
+        return knob.clamp(tidy(old + step if knob.low <= old + step <= knob.high else old - step))
+    return knob.clamp(tidy(old * _factor(rng)))
 
 
 def _factor(rng: np.random.Generator) -> float:
     return math.exp(rng.choice([-1, 1]) * rng.uniform(0.3, 1.4))
 
 
-def _tidy(value: float) -> float:
+def tidy(value: float) -> float:
     rounded = float(f"{value:.3g}")
     return int(rounded) if rounded.is_integer() else rounded
 
 
-def _scaled(value: Any, factor: float) -> Any:
+def scaled(value: Any, factor: float) -> Any:
     if isinstance(value, dict):
-        return {key: part if key == "power" else _tidy(part * factor) for key, part in value.items()}
-    return _tidy(value * factor)
+        return {key: part if key == "power" else tidy(part * factor) for key, part in value.items()}
+    return tidy(value * factor)
 
 
-def _shown(value: Any) -> str:
+def shown(value: Any) -> str:
     if isinstance(value, dict):
         return f"{value.get('base', 0):g} + {value.get('scale', 0):g} n^{value.get('power', 1):g}"
     return f"{value:g}"
