@@ -77,14 +77,18 @@ def evolve(
     blocks: Annotated[Count, Option(help="Instances per group in a batch.")] = None,
     grouping: Annotated[Text, Option(help="profile or behaviour.")] = None,
     acceptance: Annotated[Text, Option(help="paired, or paper (the default under that preset).")] = None,
+    goal: Annotated[
+        Text, Option(help="quality: the gap at the time limit; speed: less time at that gap; or both (default).")
+    ] = None,
     metric: Annotated[Text, Option(help="tldr (default), time, time-to-10 or auc.")] = None,
     without: Annotated[
-        list[str] | None, Option(help="Leave out tldr, mdl, mcl, ssl-1, ssl-2, plr, early-drop.")
+        list[str] | None, Option(help="Leave out tldr, mdl, mcl, ssl-1, ssl-2, plr, early-drop, tuner.")
     ] = None,
     toolkit: Annotated[
         bool | None, Option("--toolkit/--no-toolkit", help="Offer the kernel toolkit in prompts.")
     ] = None,
     pools: Annotated[Text, Option(help="For dyca: dyca, or a baseline: mean, complementary, features.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Print the plan and its cost, and spend nothing.")] = False,
     detach: Annotated[bool, Option("--detach", help="Go to the background once the run is under way.")] = False,
     port: Annotated[
         Count, Option(help="For the dashboard and HTTP API, on 127.0.0.1; any free one by default.")
@@ -93,6 +97,9 @@ def evolve(
 ) -> None:
     """Evolve a library of solvers. The same command resumes."""
     given = _settings(dict(locals()))
+    if dry_run:
+        _print_plan(problem, run, given, json)
+        return
     if detach:
         _in_background(problem, run, given, json)
         return
@@ -103,6 +110,15 @@ def evolve(
     with progress() as listener:
         result = run_async(start(load_problem(problem), run, given, listener), term_code=0)
     emit(result) if json else say(f"\n{summary(result)}")
+
+
+def _print_plan(problem: str, run: Path, given: dict[str, Any], json: bool) -> None:
+    from heurforge.cli.dry_run import describe
+    from heurforge.daemon.dry_run import plan
+    from heurforge.problems.loading import load_problem
+
+    planned = run_async(plan(load_problem(problem), run, given))
+    emit(planned) if json else say(describe(planned))
 
 
 def _in_background(problem: str, run: Path, given: dict[str, Any], json: bool) -> None:
@@ -134,6 +150,6 @@ def _settings(flags: dict[str, Any]) -> dict[str, Any]:
     given = {
         name: str(value) if isinstance(value, Path) else value for name, value in flags.items() if value is not None
     }
-    for name in ("problem", "run", "json", "detach"):
+    for name in ("problem", "run", "json", "detach", "dry_run"):
         del given[name]
     return as_settings(given)
