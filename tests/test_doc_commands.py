@@ -28,6 +28,8 @@ CODE_BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.M | re.S)
 NOT_RUN = {
     "--scheduler": "needs a cluster; tests/daemon/test_cluster_run.py runs one on loopback",
     "--model-command": "needs a model's own program",
+    "--model-url": "needs a second server, at the address that it names",
+    "inbox": "needs a prompt that waits; tests/cli/test_commands.py answers one",
     "doctor": "its result depends on the machine; tests/sandbox/test_conformance.py runs its checks",
 }
 PLAIN = ("--sandbox", "process", "--workers", "1")
