@@ -202,5 +202,5 @@ def place(state, size):
 async def _online(executor: Executor) -> AsyncIterator[Check]:
     policy = Solver(HEADER + PEEKER, {"loop": [{"op": "place"}], "stop": {"seconds": 20}})
     stream = Instance("stream", {"sizes": np.array([5, 0x1F2E5B3D71, 7]), "capacity": 1 << 40})
-    for result in (await executor.run([Job(policy, stream, 0, 20.0)] * 2))[-1:]:
-        yield verdict("shows an online policy no later item", result.ok and result.objective == 3, result)
+    _, result = await executor.run([Job(policy, stream, 0, 20.0)] * 2)
+    yield verdict("shows an online policy no later item", result.ok and result.objective == 3, result)
