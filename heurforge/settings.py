@@ -122,6 +122,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     """The length of a reference run, in horizons."""
     instances: Annotated[str | None, TRANSIENT] = None
     best_known: Annotated[str | None, TRANSIENT] = None
+    encoding: Annotated[str | None, TRANSIENT] = None
     exact_distances: Annotated[StrictBool, FIXED] = False
     capacity: Annotated[PositiveAmount | None, FIXED] = None
 

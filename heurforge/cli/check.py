@@ -12,6 +12,7 @@ from heurforge.cli.common import emit, run_async, say
 def check(
     file: Annotated[str, typer.Argument(help="A problem file.")],
     instances: Annotated[Path | None, typer.Option(metavar="DIR|FILE", help="Also try these files.")] = None,
+    encoding: common.Encoding = None,
     sandbox: common.Sandbox = "auto",
     json: common.Json = False,
 ) -> None:
@@ -26,7 +27,7 @@ def check(
         if not json:
             say(f"{level}: {text}")
 
-    run_async(examine(load_problem(file), str(instances) if instances else None, sandbox, report))
+    run_async(examine(load_problem(file), str(instances) if instances else None, sandbox, report, encoding))
     if json:
         emit({"passed": found["ok"], "warnings": found["warning"]})
     else:

@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from heurforge.agents.registry import STRATEGIES
-from heurforge.cli.common import PROBLEMS, Capacity, Json, Run, Scheduler, Workers, emit, run_async, say, warn
+from heurforge.cli.common import PROBLEMS, Capacity, Encoding, Json, Run, Scheduler, Workers, emit, run_async, say, warn
 from heurforge.cli.detach import Background
 from heurforge.cli.model_flags import (
     BaseUrl,
@@ -46,6 +46,7 @@ def evolve(
     ] = None,
     exact_distances: Annotated[bool | None, Option("--exact-distances", help="Do not round distances.")] = None,
     capacity: Capacity = None,
+    encoding: Encoding = None,
     seed: Annotated[Count, Option(help="Seeds instances, batches and offline proposals.")] = None,
     model: Models = None,
     model_command: ModelCommand = None,

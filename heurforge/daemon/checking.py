@@ -24,12 +24,14 @@ Report = Callable[[str, str], None]
 """Takes `ok` or `warning`, and a finding. A fault is raised."""
 
 
-async def check(problem: Problem, folder: str | None, sandbox: str, report: Report) -> None:
+async def check(
+    problem: Problem, folder: str | None, sandbox: str, report: Report, encoding: str | None = None
+) -> None:
     if problem.toolkit:
         raise InputError(f"{problem.name} is built in. `check` is for a file of your own; `heurforge init` writes one.")
     kind = "online" if problem.online else "anytime"
     report("ok", f"{problem.name}.py loads: {kind}, {'maximising' if problem.maximise else 'minimising'}.")
-    instances = _instances(problem, folder, report)
+    instances = _instances(problem, folder, encoding, report)
     trials = [_tried(problem, instance) for instance in instances]
     sizes = [problem.size(instance.data) for instance in instances]
     report("ok", f"`initial` and `check` work on {len(instances)} instances, of sizes {min(sizes)} to {max(sizes)}.")
@@ -43,8 +45,8 @@ async def check(problem: Problem, folder: str | None, sandbox: str, report: Repo
         report("ok", "There is no SEED, so `evolve` needs --model: the model will write the first solver.")
 
 
-def _instances(problem: Problem, folder: str | None, report: Report) -> list[Instance]:
-    instances = list(intake.gather(problem, Settings(instances=folder)).values())
+def _instances(problem: Problem, folder: str | None, encoding: str | None, report: Report) -> list[Instance]:
+    instances = list(intake.gather(problem, Settings(instances=folder, encoding=encoding)).values())
     if source := problem.distributions.get("quick"):
         drawn = [source.draw(np.random.default_rng(index), index) for index in range(GENERATED)]
         digests = [data_digest(instance.data) for instance in drawn]

@@ -29,7 +29,7 @@ def gather(problem: Problem, settings: Settings) -> dict[str, Instance]:
     if len(files) > MAX_FILES:
         raise InputError(f"{settings.instances} holds {len(files):,} files; the limit is {MAX_FILES:,}.")
     stamped = tuple((path, path.stat().st_mtime_ns, path.stat().st_size) for path in files)
-    return _read(problem.read, ReadOptions(settings.exact_distances, settings.capacity), stamped)
+    return _read(problem.read, ReadOptions(settings.exact_distances, settings.capacity, settings.encoding), stamped)
 
 
 @functools.lru_cache(maxsize=1)  # start-up asks more than once
@@ -50,7 +50,7 @@ def known_values(settings: Settings, names: Sequence[str]) -> dict[str, float]:
         table = Path(settings.instances) / BEST_KNOWN
     else:
         return {}
-    counts, values = Counter(names), read_best_known(table)
+    counts, values = Counter(names), read_best_known(table, settings.encoding)
     known = {Path(name).stem: value for name, value in values.items() if name not in counts} | values
     known = {name: value for name, value in known.items() if name in counts}
     if not known:

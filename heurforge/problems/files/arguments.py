@@ -31,7 +31,7 @@ def argument(arrays: Arrays, name: str, *lengths: range | int, low: float = 0) -
         spans = ", ".join(str(span[0]) if len(span) == 1 else f"{span[0]} to {span[-1]:,}" for span in allowed)
         wanted = f"have the shape ({spans})" if spans else "be one number"
         raise InputError(f"{name} must {wanted}, not {array.shape}.")
-    rows = np.indices(array.shape, sparse=True)[0] if array.ndim else _NO_ROW
+    rows = np.arange(len(array)).reshape((-1,) + (1,) * (array.ndim - 1)) if array.ndim else _NO_ROW
     array = np.atleast_1d(array)
     return Numbers(_Argument(name), array, np.broadcast_to(rows, array.shape)).bounded("a value", low)
 
