@@ -4,6 +4,7 @@ There are two ways to be better: a smaller gap, or a saving (time, or code) at a
 are shares of the holder's mean gap.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -17,6 +18,8 @@ LEAST_GAIN, WORTH_RUNS = 0.02, 0.04
 """A smaller gain is none, and one that cannot reach the second gets no more runs."""
 TOLERANCE, MOST_LOSS = 0.05, 0.15
 """A gap is no larger if the estimated loss is within the first, and a 95% bound on the loss within the second."""
+LEAST_REACH = 0.18
+"""Over the root of the number of pairs. Nor do a few ties show that there is no gain: it takes about twenty."""
 LEAST_SAVING, TIME_TOLERANCE, MUCH_FASTER = 0.05, 0.10, 0.8
 LEAST_TIES = 12
 """Fewer pairs cannot show that a gap is no larger: a change may do harm on some instances only."""
@@ -63,7 +66,8 @@ class Rule:
         """Whether more runs may well show it to be better."""
         if self._saves(runs):
             return runs.gain.high(HOPING / 2) >= -self._tolerance(runs)
-        return self._time_allowed(runs) and runs.gain.high(HOPING) >= WORTH_RUNS * runs.gap
+        reach = max(runs.gain.reach(HOPING), LEAST_REACH * runs.gap / math.sqrt(runs.count))
+        return self._time_allowed(runs) and runs.gain.mean + reach >= WORTH_RUNS * runs.gap
 
     def clearly_worse(self, runs: PairedRuns) -> str | None:
         """The way in which the challenger is worse beyond reasonable doubt, if it is."""

@@ -40,11 +40,12 @@ async def run(folder, script=None, **given):
 @pytest.mark.parametrize(
     ("layer", "agent", "bad", "good"),
     [
-        ("mdl", "discoverer", edit(REACH, "for j in []:"), edit(*WARM_START, 4)),
+        ("mdl", "discoverer", edit(REACH, "for j in []:"), edit(REACH, "for j in range(i + 1, n):")),
         ("mcl", "consolidator", edit("return 0", "return 0 + 0", 4), edit("def unused():\n    return 0", "", 0)),
         ("ssl-1", "compressor", plan(idle=90), plan(idle=20)),
         ("ssl-2", "enhancer", plan(idle=60, reach=1), plan(idle=10, reach=30)),
     ],
+    ids=["discoverer", "consolidator", "compressor", "enhancer"],
 )
 async def test_each_agent_rejects_one_candidate_and_accepts_one_in_docker(tmp_path, layer, agent, bad, good):
     need_sandbox("docker")

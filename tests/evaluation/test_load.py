@@ -1,4 +1,4 @@
-"""Which runs are made again. `tests/daemon/test_load.py` has real load on a whole run."""
+"""Which runs are made again. `benchmarks.load` puts real load on whole runs."""
 
 import pytest
 

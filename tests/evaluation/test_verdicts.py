@@ -96,6 +96,10 @@ def test_noise_is_no_proof_that_a_faster_solver_loses_nothing():
     assert not better(spread([(score(0.01), score(gap, 0.5)) for gap in (0.004, 0.016) * 12]))
 
 
+def test_a_few_ties_leave_hope_and_many_do_not():
+    assert [Rule().hopeful(PairedRuns.of(batch(count=count))) for count in (12, 24)] == [True, False]
+
+
 def test_only_a_clear_loser_is_worse():
     assert Rule().clearly_worse(PairedRuns.of(batch(gap=0.02, count=4))) == "a larger gap"
     assert Rule().clearly_worse(PairedRuns.of(batch(gap=0.005, count=4))) is None
