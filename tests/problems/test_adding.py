@@ -51,7 +51,7 @@ PROBLEM = Problem(
     detection=Detection(lambda source: source.first_lines(1) == ["HALVES"]),
     writers={".sides": lambda instance, sides, objective: "".join("LR"[side] for side in sides)},
     profile=lambda data: {"count": float(len(data["loads"]))},
-    distributions={"quick": generation.distribution({"uniform": draw}, SIZES, (8, 4, 4), generation.seconds(5))},
+    distributions={"quick": generation.distribution({"uniform": draw}, SIZES, (8, 4, 4), generation.seconds(0.5))},
     dummies=lambda: [draw(generation.dummy_rng(), 5)],
     fixed_types=True,
     seed=Seed(str(SEED), SEED.read_text(), {"loop": [{"op": "guess"}], "stop": {"seconds": 5, "rounds": 3}}),
