@@ -97,7 +97,7 @@ async def test_a_new_knob_is_tuned_before_its_mechanism_is_judged(tmp_path):
 
 
 async def test_a_mechanism_may_bring_its_schedule_and_a_prompt_says_what_an_engineer_needs(tmp_path):
-    await toy.create_run(tmp_path, without=ONLY_DISCOVERY)
+    await toy.create_run(tmp_path, Solver(toy.MECHANISM, toy.schedule(reach=7)), without=ONLY_DISCOVERY)
     counting = edit('"""One pass of 2-opt, reversing at most `reach` nodes at a time."""', 'state.count("passes")', 4)
     script = in_turn(f"{counting}\n{plan(reach=30)}", edit(REACH, "for j in []:"))
     _, (first, _), prompts = await run(tmp_path, script, evaluations=2)

@@ -89,11 +89,13 @@ class Record:
             return self.outcome(WORSE, way)
         if self.confirming:
             return self._confirm()
-        halfway = may_stop and runs.count >= self.sizes.batch / 2
+        halfway = screened or (early and runs.count >= max(self.sizes.batch / 2, 2 * FEWEST_PAIRS))
         if halfway and (rule.promising(runs) if screened else rule.better(runs, LOOKS[0.5])):
             challenger.stage, challenger.selected_on, challenger.looks = Stage.CONFIRMING, runs.count, 0
             return None if self.waited_for else self.outcome(UNDECIDED, "it looks better, and is being confirmed")
         if halfway and not rule.hopeful(runs):
+            if runs.damped_gain.high(0.025) < 0:
+                return self.outcome(WORSE, "a larger gap")
             return self._rest("more runs are unlikely to show a gain")
         if screened and runs.needs_new_instances(self.sizes.training):
             return self._rest(too_few(runs))
