@@ -67,7 +67,9 @@ def test_the_commands_and_an_export_take_an_encoding(tmp_path):
     for path in folder.iterdir():
         path.write_text(path.read_text(), "utf-16")
     day, run, flag = folder / "day0.txt", tmp_path / "run", ("--encoding", "utf-16")
-    heurforge.evolve(file, run, instances=folder, encoding="utf-16", evaluations=0, groups=1, **own.SETTINGS)
+    heurforge.evolve(
+        file, run, instances=folder, encoding="utf-16", evaluations=0, time_limit=0.3, groups=1, **own.SETTINGS
+    )
     assert "--encoding" in command("solve", day, "--run", run).stderr
     objective = json.loads(command("solve", day, "--run", run, "--json", *flag).stdout)["objective"]
     assert objective == heurforge.solve(day, run=run, encoding="utf-16").objective > 0
@@ -79,7 +81,7 @@ def test_the_commands_and_an_export_take_an_encoding(tmp_path):
 @pytest.mark.slow
 def test_a_run_says_when_its_problems_file_has_changed(tmp_path, caplog):
     file, run = own.starter(tmp_path), tmp_path / "run"
-    heurforge.evolve(file, run, evaluations=0, **own.SETTINGS)
+    heurforge.evolve(file, run, evaluations=0, time_limit=0.3, **own.SETTINGS)
 
     def warned(**options):
         caplog.clear()
