@@ -19,7 +19,7 @@ FEW = 10
 PAIRS, MOST_SEEDS = 48, 4
 """Few test instances are each run under several seeds, so as to come near this many pairs."""
 LONG_RUN = 8.0
-"""The length, in horizons, of the result's run that strengthens a weak reference."""
+"""The result's run that strengthens a weak reference is this many times as long as its usual run."""
 
 
 async def examine(context: Context) -> dict[str, Any]:
@@ -37,10 +37,11 @@ async def examine(context: Context) -> dict[str, Any]:
         route, probe_seconds = await service.route(instance)
         if service.retriever.library.anchors and not problem.online:
             row.grp = route.group
-        if evaluator.has_weak_reference(row) and not await store.runs.find(route.entry.solver.id, Case(row.id, 0)):
-            await evaluator.strengthen(row, route.entry.solver, LONG_RUN)
+        is_new = not await store.runs.find(route.entry.solver.id, Case(row.id, 0))
         seeds = 1 if start.solver.id == route.entry.solver.id else min(max(PAIRS // len(rows), 1), MOST_SEEDS)
         pairs = [await evaluator.pair(start.solver, route.entry.solver, Case(row.id, seed)) for seed in range(seeds)]
+        if is_new and evaluator.has_weak_reference(row):
+            await evaluator.strengthen(row, route.entry.solver, LONG_RUN * pairs[0][1].seconds)
         return [(a, _delayed(b, probe_seconds)) for a, b in pairs]
 
     rows = [row for row in evaluator.rows.values() if row.split == "test"]

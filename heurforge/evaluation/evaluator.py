@@ -124,10 +124,10 @@ class Evaluator:
         """Whether its reference comes only from this run's own short results."""
         return row.reference_kind in ("unstarted", "best-seen") and not self._strong and not self.problem.online
 
-    async def strengthen(self, row: InstanceRow, solver: Solver, horizons: float) -> None:
+    async def strengthen(self, row: InstanceRow, solver: Solver, seconds: float) -> None:
         """Gives the solver a long run, whose result serves only as a reference."""
         instance = await self.store.instances.load(row.id)
-        await self._run(row, [Job(solver, instance, REFERENCE_SEED + 1, row.horizon * horizons, exhaust=True)])
+        await self._run(row, [Job(solver, instance, REFERENCE_SEED + 1, seconds, exhaust=True)])
 
     async def _single(self, solver: Solver, case: Case) -> Score:
         async with self._lock((solver.id, case)):

@@ -41,7 +41,7 @@ class Rule:
     shorter: bool = False
     """Whether the challenger is a refactor, whose shorter code counts as a saving."""
     same_mechanism: bool = False
-    """Any schedule gets a smaller gap from more time. That is a gain only where time does not matter."""
+    """Any schedule gets a smaller gap from more time, so its gap must shrink by more than its time grows."""
     metric: str | None = None
     """The measure of how soon a solver converges, which helps to rank near misses."""
 
@@ -115,8 +115,10 @@ class Rule:
         return self.goal != QUALITY and clear and runs.time_ratio <= 1 - LEAST_SAVING
 
     def _time_allowed(self, runs: PairedRuns) -> bool:
-        may_be_slower = self.goal == QUALITY or (self.goal == BOTH and not self.same_mechanism)
-        return may_be_slower or runs.time_ratio <= 1 + TIME_TOLERANCE
+        if self.goal == QUALITY or runs.time_ratio <= 1 + TIME_TOLERANCE:
+            return True
+        gap_ratio = 1 - runs.gain.mean / runs.gap
+        return self.goal == BOTH and (not self.same_mechanism or gap_ratio * runs.time_ratio < 1)
 
     def _tolerance(self, runs: PairedRuns) -> float:
         return 0.0 if self.goal == QUALITY else max(0.0, TOLERANCE - self.debt) * runs.gap

@@ -32,10 +32,8 @@ def render(name: str, variables: Mapping[str, Any], overrides: Mapping[str, str]
         parts = [_bounded(environment.get_template(part).generate(variables)) for part in (name, CLOSING)]
     except Exception as error:  # a template is a program, and may raise anything
         remedy = f" The run overrides {', '.join(overrides)}: in chat, `/template NAME reset` restores one."
-        raise InputError(
-            f"The prompt template for {name} does not render: {str(error).rstrip('.') or type(error).__name__}."
-            + remedy * bool(overrides)
-        ) from None
+        cause = f"The prompt template for {name} does not render: {str(error).rstrip('.') or type(error).__name__}."
+        raise InputError(cause + remedy if overrides else cause) from None
     return "\n\n".join(parts).strip() + "\n"
 
 

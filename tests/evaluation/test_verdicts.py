@@ -36,6 +36,7 @@ def test_what_is_better_depends_on_the_goal(pairs, goals):
 def test_a_schedule_cannot_buy_its_gap_with_time_unless_time_is_free():
     assert not better(batch(gap=0.009, seconds=5), same_mechanism=True)
     assert better(batch(gap=0.009, seconds=5), same_mechanism=True, goal=QUALITY)
+    assert better(batch(gap=0.001, seconds=5), same_mechanism=True)
 
 
 def test_shorter_code_counts_only_if_nothing_is_lost():

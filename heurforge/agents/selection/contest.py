@@ -67,9 +67,9 @@ class Contest:
                     self._begin(round_)
                     tasks.create_task(self._play(round_))
                 else:
-                    await self.change()
+                    await self._change()
 
-    async def change(self) -> None:
+    async def _change(self) -> None:
         """Waits until something may have changed. Workers join a cluster unannounced, so for a second at most."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(1):
@@ -79,9 +79,10 @@ class Contest:
         """Whether no agent waits for runs."""
         return not any(record.waited_for for record in self._records.values())
 
-    def rule(self, solver: Solver, *, shorter: bool = False) -> Rule:
+    def rule(self, solver: Solver, challenger: Challenger | None = None) -> Rule:
+        shorter, handed_in = (challenger.shorter, challenger.handed_in) if challenger else (False, False)
         metric = None if "tldr" in self.settings.without else self.settings.metric
-        same_mechanism = solver.mechanism_id == self.best.mechanism_id
+        same_mechanism = solver.mechanism_id == self.best.mechanism_id and not handed_in
         return Rule(self.settings.goal, self._holder.debt, shorter, same_mechanism, metric)
 
     async def enter(self, challenger: Challenger) -> None:
@@ -236,7 +237,7 @@ class Contest:
         return record
 
     async def _load_pairs(self, record: Record) -> None:
-        record.rule = self.rule(record.solver, shorter=record.challenger.shorter)
+        record.rule = self.rule(record.solver, record.challenger)
         pairs = await self.evaluator.stored_pairs(self._best_names(), record.solver.id, self.standings.since)
         record.cases, record.pairs, record.differences = [], [], []
         record.add(pairs)

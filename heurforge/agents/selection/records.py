@@ -63,10 +63,12 @@ class Record:
         self.runs = PairedRuns(self.differences)
 
     def wants_runs(self) -> bool:
-        """A first round goes alone, since it may fail to compile."""
+        """A first round goes alone, since it may fail to compile. Only the end of a round moves it to another stage."""
         challenger, planned = self.challenger, len(self.pairs) + len(self.under_way)
         if challenger.stage == Stage.RESTING or (self.under_way and not self.pairs):
             return False
+        if not self.under_way:
+            return True
         if self.confirming:
             return planned < challenger.selected_on + self._look()[0]
         return planned < self.sizes.batch * (1 if challenger.stage == Stage.SCREENING else MOST_BATCHES)

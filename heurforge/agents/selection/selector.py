@@ -17,6 +17,7 @@ from heurforge.settings import OFFLINE
 from heurforge.solvers.mechanism import declarations
 from heurforge.solvers.solver import Solver
 from heurforge.store.candidates import ACCEPTED, REJECTED, Candidate, Outcome
+from heurforge.store.runs import Case
 from heurforge.store.solvers import POPULATION
 
 FEW_INSTANCES = 8
@@ -25,7 +26,7 @@ FULL_TUNING, FIRST_TUNING = 2.0, 0.5
 TUNED_BATCHES = 8
 """The runs that the tuner's last proposal gets at the close."""
 LONG_RUN = 4.0
-"""The length, in horizons, of a run that strengthens a training instance's reference."""
+"""A run that strengthens a training instance's reference is this many times as long as the solver's usual run."""
 URGENT_NOMINATIONS = 8
 WORTH_OF_CODE = 0.2
 """The gain that an agent is credited with for removing all of the code, and so in proportion for less."""
@@ -88,7 +89,7 @@ class Selector:
         pending = await self._store.candidates.pending()
         number = next((candidate.id for candidate in pending if candidate.solver == solver.id), None)
         async with contextlib.nullcontext() if self._playing else self.running():
-            return await self.contest.judge(Challenger(solver=solver.id, candidate=number))
+            return await self.contest.judge(Challenger(solver=solver.id, candidate=number, handed_in=True))
 
     async def close(self) -> None:
         """Decides what can still be decided. A run that is out of time, or was asked for nothing, ends at once."""
@@ -160,7 +161,8 @@ class Selector:
         weak = [r for r in rows if evaluator.has_weak_reference(r) and r.id not in contest.standings.strengthened]
         if not weak:
             return False
-        await evaluator.strengthen(weak[0], contest.best, LONG_RUN)
+        (usual,) = await evaluator.scores(contest.best, [Case(weak[0].id, 0)])
+        await evaluator.strengthen(weak[0], contest.best, LONG_RUN * usual.seconds)
         async with contest.changing():
             contest.standings.strengthened.append(weak[0].id)
         return True

@@ -25,6 +25,8 @@ class Challenger(BaseModel):
     """None for a solver from the tuner."""
     shorter: bool = False
     """Whether it is a refactor, whose shorter code counts as a saving."""
+    handed_in: bool = False
+    """Whether a user chose it, and with it the time that it takes."""
     stage: Stage = Stage.SCREENING
     selected_on: int = 0
     """How many of its pairs came before its confirmation began."""

@@ -109,3 +109,10 @@ async def test_no_task_is_in_flight_twice(run, tmp_path):
 async def test_when_gains_stall_a_different_approach_is_asked_for(run):
     _, _, prompts = await run(in_turn(*(code(mechanism(3, n)) for n in range(1, 7))), evaluations=6)
     assert ["Gains have stalled" in prompt for prompt in prompts] == [False] * 4 + [True, False]
+
+
+async def test_candidates_that_are_confirmed_side_by_side_all_get_an_outcome(run):
+    """When one wins, the others already have a batch of rounds with it."""
+    replies = in_turn(*(code(mechanism(gap, n)) for n, gap in enumerate((0.75, 0.72, 0.78), 1)))
+    state, candidates, _ = await run(replies, evaluations=3, lineages=3, blocks=3)
+    assert state["pending"] == 0 and state["best"] in [candidate.solver for candidate in candidates]
