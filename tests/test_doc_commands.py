@@ -33,7 +33,7 @@ NOT_RUN = {
     "doctor": "its result depends on the machine; tests/sandbox/test_conformance.py runs its checks",
 }
 PLAIN = ("--sandbox", "process", "--workers", "1")
-SMALL_RUN = ("--evaluations", "2", "--time-limit", "0.5", *PLAIN)
+SMALL_RUN = ("--evaluations", "2", "--time-limit", "0.3", "--blocks", "2", *PLAIN)
 # Appended to a command. Of a flag that is given twice, the last value counts.
 SMALLER = {"evolve": SMALL_RUN, "study": SMALL_RUN, "solve": PLAIN, "bench": PLAIN, "compare": PLAIN}
 FEW_TOURS = ("--instances", "few-tours")  # in place of some 200 generated ones, each with a reference run

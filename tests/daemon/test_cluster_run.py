@@ -54,7 +54,9 @@ def assert_each_verdict_rests_on_pairs_from_one_worker(run):
     machines = {}
     for solver, instance, seed, machine in query(run, "SELECT solver, instance, seed, machine FROM runs"):
         machines.setdefault((solver, instance, seed), set()).add(machine)
-    verdicts = query(run, "SELECT parent, solver, cases FROM candidates WHERE cases != '[]'")
+    verdicts = query(
+        run, "SELECT json_extract(summary, '$.against'), solver, cases FROM candidates WHERE cases != '[]'"
+    )
     assert verdicts
     for parent, child, cases in verdicts:
         assert all(machines[parent, *case] & machines[child, *case] for case in json.loads(cases))

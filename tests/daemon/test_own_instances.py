@@ -49,7 +49,7 @@ async def test_a_dozen_files_start_from_the_shipped_library_and_a_copy_counts_on
 def test_a_run_starts_as_the_shipped_library_would_serve_its_files(tmp_path, monkeypatch):
     router = Router(["log_n"], [0.0], [1.0], [[np.log(10)], [np.log(60)]], 9.0)
     library = Library(router, Entry(toy.SEED, "literature"), {1: Entry(toy.GOOD, "offline")})
-    for module in ("first_solvers", "exam"):
+    for module in ("first_solvers", "closing_test"):
         monkeypatch.setattr(f"heurforge.daemon.{module}.shipped", lambda name: library)
     monkeypatch.setattr("heurforge.daemon.wiring.reference_solver", lambda problem, seed: None)
     monkeypatch.setattr("heurforge.problems.tsp.PROBLEM", toy.PROBLEM)
@@ -93,4 +93,4 @@ def test_new_files_join_a_run_that_keeps_what_it_learned(tmp_path):
     after = heurforge.results(run, "instances")
     assert [(row["name"], row["split"]) for row in after[:12]] == [(row["name"], row["split"]) for row in before]
     assert Counter(row["split"] for row in after) == {"train": 10, "validation": 5, "test": 5}
-    assert (heurforge.results(run), second["best"], second["test"]["runs"]) == (candidates, first["best"], 5)
+    assert (heurforge.results(run), second["best"], second["test"]["instances"]) == (candidates, first["best"], 5)

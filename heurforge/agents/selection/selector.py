@@ -92,11 +92,12 @@ class Selector:
             return await self.contest.judge(Challenger(solver=solver.id, candidate=number, handed_in=True))
 
     async def close(self) -> None:
-        """Decides what can still be decided. A run that is out of time, or was asked for nothing, ends at once."""
+        """Decides what can still be decided. A run that is out of time, or has no new candidate, ends at once."""
         while any(candidate.agent == "user" for candidate in await self._store.candidates.pending()):
             await asyncio.sleep(0.05)
-        hours, counts = self._settings.max_hours, await self._store.candidates.counts()
-        if not counts or (hours is not None and self._context.budget.seconds() >= hours * 3600):
+        hours, count = self._settings.max_hours, sum((await self._store.candidates.counts()).values())
+        out_of_time = hours is not None and self._context.budget.seconds() >= hours * 3600
+        if out_of_time or count == self.contest.standings.closed_after:
             return
         await self.contest.settle()
         async with self._chore:
@@ -105,6 +106,8 @@ class Selector:
             await self.contest.settle()
             while self.contest.standings.nominations:
                 await judge_nomination(self.contest)
+        async with self.contest.changing():
+            self.contest.standings.closed_after = count
 
     async def nominate(self, names: list[str]) -> None:
         """Puts solvers up for every group, in place of earlier nominations: for when the groups have changed."""

@@ -53,6 +53,8 @@ class Standings(BaseModel):
     nominations: list[tuple[int, str]] = []
     """Groups, each with a solver that may deserve to be its specialist."""
     tunings: list[Tuning] = []
+    closed_after: int = 0
+    """How many candidates the run had when it last closed. Resuming with no more does not close it again."""
     strengthened: list[int] = []
     """The instances whose reference has had a long run."""
 

@@ -39,26 +39,26 @@ async def change(store, **settings):
 
 
 async def test_guidance_typed_during_a_run_is_in_that_agents_next_request_and_in_no_other(tmp_path):
-    await toy.create_run(tmp_path)
+    await toy.create_run(tmp_path, without=["tuner"])
     propose, asked, typed = proposer(), [], []
 
     def script(request):
         asked.append(request)
-        if len(asked) == 5:  # the second lineage's first request waits meanwhile
+        if len(asked) == 2:  # this request waits meanwhile
             typed.append((find(tmp_path), heurforge("chat", "--run", tmp_path, "-m", "@compressor Halve the rounds.")))
         return propose(request)
 
-    requests = await resume(tmp_path, script, evaluations=9)
+    requests = await resume(tmp_path, script, evaluations=4)
     ((server, command),) = typed
     assert server and command.stdout == "Guidance 1 for the compressor: Halve the rounds.\n"
-    assert [agent for agent, _ in requests] == [*DASH_AGENTS, *DASH_AGENTS, "discoverer"]
-    assert [index for index, (_, text) in enumerate(requests) if "Halve the rounds." in text] == [6]
+    assert [agent for agent, _ in requests][:3] == ["discoverer", "discoverer", "compressor"] and len(requests) == 4
+    assert [index for index, (_, text) in enumerate(requests) if "Halve the rounds." in text] == [2]
     assert server.token not in (tmp_path / "daemon.log").read_text()
     async with connect(tmp_path) as chat:
-        assert [(c.id, c.guidance) for c in await chat.store.candidates.after(0) if c.guidance] == [(7, [1])]
+        assert [(c.id, c.guidance) for c in await chat.store.candidates.after(0) if c.guidance] == [(3, [1])]
         await chat.send("/undo")
-        assert "Shaped by guidance 1: Halve the rounds." in await chat.send("/why #7")
-        assert await chat.send("/prompt 7") == requests[6][1]
+        assert "Shaped by guidance 1: Halve the rounds." in await chat.send("/why #3")
+        assert await chat.send("/prompt 3") == requests[2][1]
 
 
 async def test_what_is_said_while_the_daemon_is_down_is_sent_exactly_as_previewed(chat, tmp_path):
@@ -66,6 +66,7 @@ async def test_what_is_said_while_the_daemon_is_down_is_sent_exactly_as_previewe
     await chat.send("@Discoverer: a mistake")
     assert "a mistake" in await chat.send("/undo")
     assert await chat.send("/guidance") == f"1. all agents: Keep it simple. {MARKUP}"
+    await chat.send("@discoverer Your turn.")
     (file := tmp_path / "my template.j2").write_text("Improve {{ problem.name }}.\n{{ parent.schedule | schedule }}")
     await chat.send(f"/template discoverer '{file}'")
     preview = await chat.send("/prompt discoverer")
