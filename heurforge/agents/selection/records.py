@@ -19,7 +19,7 @@ RESCORED_EVERY = 12
 """After this many pairs, all are scored again, since references may have moved."""
 MOST_BATCHES = 6
 """A challenger that does not look promising after this many batches gets no more runs."""
-PATIENT_LOOKS = 3
+PATIENT_LOOKS = 2
 """An agent waits for this many looks at a confirmation. Then it goes on, and so does the confirmation."""
 
 

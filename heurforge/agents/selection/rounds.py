@@ -12,7 +12,7 @@ from heurforge.store.runs import Case
 NEWCOMERS, OTHERS = 3, 2
 """The most challengers in a round that an agent waits for, and in one that none does."""
 CONFIRMING_TURN = 3
-"""Every third round goes to a confirmation, if there is one, so that newcomers cannot hold it up for ever."""
+"""Every third round is for confirmations alone, so that they get to run on validation instances."""
 
 
 @dataclass(frozen=True)
@@ -35,24 +35,30 @@ class RoundPlanner:
         return [int(instance) for instance in self._rng.permutation(instances)]
 
     def plan(self, records: Iterable[Record], *, spare: bool) -> Round | None:
-        """Those that an agent waits for come first. The others start a round only if a core is `spare`."""
+        """A round with no challenger that an agent waits for starts only if a core is `spare`."""
         wanting = [record for record in records if record.wants_runs()]
-        wanting.sort(key=lambda record: (not record.waited_for, not record.confirming, -record.optimism()))
+        wanting.sort(key=_urgency)
         if not wanting or not (spare or wanting[0].waited_for):
             return None
         self._turn += 1
-        lead = wanting[0]
-        if self._turn % CONFIRMING_TURN == 0:
-            lead = next((record for record in wanting if record.confirming), lead)
-        alike = [record for record in wanting if record.confirming == lead.confirming]
-        newcomers = sum(record.waited_for for record in alike)
-        entrants = alike[: min(NEWCOMERS, max(OTHERS, newcomers))]
+        confirming = [record for record in wanting if record.confirming]
+        if confirming and self._turn % CONFIRMING_TURN == 0:
+            wanting = confirming
+        waited_for = sum(record.waited_for for record in wanting)
+        entrants = wanting[: min(NEWCOMERS, max(OTHERS, waited_for))]
         return Round(self.fresh_case(self._instance(entrants)), entrants)
 
     def _instance(self, entrants: list[Record]) -> int:
         """The one that they have seen least. Only a confirmation may use validation instances, and takes them first."""
         pool = self.shuffled(self.training)
-        if entrants[0].confirming:
+        if all(record.confirming for record in entrants):
             pool = self.shuffled(self.validation) + pool
         visits = [record.visits() for record in entrants]
         return min(pool, key=lambda instance: [seen[instance] for seen in visits])
+
+
+def _urgency(record: Record) -> tuple[int, float]:
+    """Newcomers, then confirmations that an agent waits for, then other confirmations, then the undecided."""
+    if record.waited_for:
+        return (1 if record.confirming else 0), -record.optimism()
+    return (2 if record.confirming else 3), -record.optimism()
