@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean, variance
+from statistics import fmean, median, variance
 
 from heurforge.evaluation.scores import Score
 from heurforge.evaluation.trajectory import gap_at
@@ -33,7 +33,7 @@ class GroupEvidence:
     curve: list[float]
     """The mean gap at each of `SHARES_OF_TIME`."""
     progress: list[tuple[float, float]]
-    """The same by share of time, but only from when every run had found a solution of its own."""
+    """The median gap by share of time, but only from when every run had found a solution of its own."""
     last: float
     latest: float
     phases: list[PhaseEvidence]
@@ -93,7 +93,7 @@ def _summary(group: int, scores: list[Score]) -> GroupEvidence:
     low, high = min(score.row.size for score in scores), max(score.row.size for score in scores)
     families = [name for name, _ in Counter(score.row.family for score in scores).most_common(3) if name]
     settled = [score.curve[-1][0] / max(score.seconds, 1e-9) for score in scores]
-    curve = [fmean(gap_at(score.curve, share * score.seconds) for score in scores) for share in SHARES_OF_TIME]
+    gaps_by_share = {share: [gap_at(s.curve, share * s.seconds) for s in scores] for share in SHARES_OF_TIME}
     first_found = max(s.curve[1][0] / max(s.seconds, 1e-9) if len(s.curve) > 1 else math.inf for s in scores)
     profiled = phase_means([score for score in scores if score.result.phases])
     phases = [phase for phase in profiled if not phase.name.startswith(COUNTED)]
@@ -105,8 +105,8 @@ def _summary(group: int, scores: list[Score]) -> GroupEvidence:
         gap=fmean(score.gap for score in scores),
         worst=max(score.gap for score in scores),
         seconds=fmean(score.seconds for score in scores),
-        curve=curve,
-        progress=[(share, gap) for share, gap in zip(SHARES_OF_TIME, curve, strict=True) if share >= first_found],
+        curve=[fmean(gaps) for gaps in gaps_by_share.values()],
+        progress=[(share, median(gaps)) for share, gaps in gaps_by_share.items() if share >= first_found],
         last=fmean(settled),
         latest=max(settled),
         phases=phases[:12],
