@@ -41,11 +41,11 @@ class RoundPlanner:
         if not wanting or not (spare or wanting[0].waited_for):
             return None
         self._turn += 1
-        confirming = [record for record in wanting if record.confirming]
-        if confirming and self._turn % CONFIRMING_TURN == 0:
-            wanting = confirming
         waited_for = sum(record.waited_for for record in wanting)
         entrants = wanting[: min(NEWCOMERS, max(OTHERS, waited_for))]
+        confirming = [record for record in entrants if record.confirming]
+        if confirming and self._turn % CONFIRMING_TURN == 0:
+            entrants = confirming
         return Round(self.fresh_case(self._instance(entrants)), entrants)
 
     def _instance(self, entrants: list[Record]) -> int:
@@ -58,7 +58,7 @@ class RoundPlanner:
 
 
 def _urgency(record: Record) -> tuple[int, float]:
-    """Newcomers, then confirmations that an agent waits for, then other confirmations, then the undecided."""
+    """Newcomers, then confirmations that an agent waits for, then all others by how good they may be."""
     if record.waited_for:
         return (1 if record.confirming else 0), -record.optimism()
-    return (2 if record.confirming else 3), -record.optimism()
+    return 2, -record.optimism()

@@ -28,7 +28,7 @@ TUNED_BATCHES = 8
 LONG_RUN = 4.0
 """A run that strengthens a training instance's reference is this many times as long as the solver's usual run."""
 URGENT_NOMINATIONS = 8
-WORTH_OF_CODE = 0.2
+WORTH_OF_CODE = 0.05
 """The gain that an agent is credited with for removing all of the code, and so in proportion for less."""
 REMEMBERED_TUNINGS, INHERITED = 8, 4
 
