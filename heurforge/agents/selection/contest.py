@@ -62,8 +62,8 @@ class Contest:
             while True:
                 self._changed.clear()
                 workers = max(1, len(self.evaluator.executor.workers()))
-                spare = self._rounds < workers and self._may_go_on()
-                if self._rounds <= workers and (round_ := self.planner.plan(self._records.values(), spare=spare)):
+                spare = self._rounds < workers
+                if self._rounds <= workers and (round_ := self.planner.plan(self._eligible(), spare=spare)):
                     self._begin(round_)
                     tasks.create_task(self._play(round_))
                 else:
@@ -106,7 +106,7 @@ class Contest:
     async def settle(self) -> None:
         """Returns when no challenger wants more runs, or the runs set aside for the close are used up."""
         self._runs_left = CLOSING_BATCHES * self.batch if self._runs_left is None else self._runs_left
-        while self._rounds or (self._may_go_on() and any(record.wants_runs() for record in self._records.values())):
+        while self._rounds or any(record.wants_runs() for record in self._eligible()):
             await asyncio.sleep(0.02)
         async with self.changing() as tx:
             for record in self._records.values():
@@ -127,8 +127,13 @@ class Contest:
             self.store.events.record(tx, "best", f"New best solver {replica.id}: {reason}")
         return True
 
-    def _may_go_on(self) -> bool:
-        return self._runs_left is None or self._runs_left > 0
+    def _eligible(self) -> list[Record]:
+        """When the runs for the close are used up, the best estimate still finishes its confirmation."""
+        records = list(self._records.values())
+        if self._runs_left is None or self._runs_left > 0:
+            return records
+        leader = max(records, key=lambda record: record.challenger.merit, default=None)
+        return [record for record in records if record.waited_for or (record is leader and record.confirming)]
 
     def _begin(self, round_: Round) -> None:
         self._rounds += 1

@@ -116,3 +116,10 @@ async def test_candidates_that_are_confirmed_side_by_side_all_get_an_outcome(run
     replies = in_turn(*(code(mechanism(gap, n)) for n, gap in enumerate((0.75, 0.72, 0.78), 1)))
     state, candidates, _ = await run(replies, evaluations=3, lineages=3, blocks=3)
     assert state["pending"] == 0 and state["best"] in [candidate.solver for candidate in candidates]
+
+
+async def test_the_leader_finishes_its_confirmation_when_the_runs_for_the_close_are_used_up(run, monkeypatch):
+    monkeypatch.setattr("heurforge.agents.selection.contest.CLOSING_BATCHES", 0)
+    monkeypatch.setattr("heurforge.agents.selection.records.PATIENT_LOOKS", 1)
+    state, (candidate,), _ = await run(in_turn(code(mechanism(0.75, 1))), evaluations=1)
+    assert state["best"] == candidate.solver and len(candidate.outcome.cases) > 36
