@@ -97,7 +97,7 @@ class Contest:
                 return Outcome(ACCEPTED, "it is the best solver")
             if record.challenger.stage == Stage.RESTING:
                 return record.outcome(UNDECIDED, "it has had its runs")
-            record.waiter = waiter = asyncio.get_running_loop().create_future()
+            record.waiter = waiter = asyncio.Future[Outcome]()
             if record.pairs:
                 await self._review(record)
         self._changed.set()

@@ -18,7 +18,7 @@ async def rivals_of(store: Store, parent: Solver) -> dict[str, Any]:
     """Variables for the templates. All figures compare a solver with the best one."""
     standings, best = await store.load(KEY, Standings), (await store.solvers.slots())[POPULATION][0].solver
     misses = standings.near_misses()
-    shown = []
+    shown: list[dict[str, Any]] = []
     for miss in misses:
         solver = (await store.solver(miss.solver)).solver
         if miss.merit >= NEAR and solver.mechanism_id != parent.mechanism_id and len(shown) < SHOWN:
