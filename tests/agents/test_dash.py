@@ -18,6 +18,7 @@ ONLY_DISCOVERY = ["mcl", "ssl-1", "ssl-2"]
 WARM_START = ("state.tour = state.rng.permutation(state.size).tolist()", "state.tour = state.initial.tolist()")
 WARM = toy.MECHANISM.replace(*WARM_START)
 REACH = "for j in range(i + 1, min(n, i + reach)):"
+THOROUGH = toy.MECHANISM.replace(REACH, "for j in range(i + 1, n):")
 
 
 def edit(old, new, indent=8):
@@ -40,7 +41,7 @@ async def run(folder, script=None, **given):
 @pytest.mark.parametrize(
     ("layer", "agent", "bad", "good"),
     [
-        ("mdl", "discoverer", edit(REACH, "for j in []:"), edit(REACH, "for j in range(i + 1, n):")),
+        ("mdl", "discoverer", edit(REACH, "for j in []:"), f"```python\n{THOROUGH}```"),
         ("mcl", "consolidator", edit("return 0", "return 0 + 0", 4), edit("def unused():\n    return 0", "", 0)),
         ("ssl-1", "compressor", plan(idle=90), plan(idle=20)),
         ("ssl-2", "enhancer", plan(idle=60, reach=1), plan(idle=10, reach=30)),
@@ -89,7 +90,8 @@ async def test_the_tuner_sets_a_knob_of_the_best_solver_with_no_reply(tmp_path):
 
 
 async def test_a_new_knob_is_tuned_before_its_mechanism_is_judged(tmp_path):
-    await toy.create_run(tmp_path, Solver(toy.MECHANISM, toy.schedule(reach=4)), blocks=16, without=["mcl", "ssl-1"])
+    seed = Solver(toy.MECHANISM, toy.schedule(reach=7))
+    await toy.create_run(tmp_path, seed, blocks=24, goal="quality", without=["mcl"])
     wider = toy.MECHANISM.replace("reach=(1, 30)", "reach=(1, 30), far_out=(0.1, 9.0)")
     wider = wider.replace("reach=2)", "reach=2, far_out=1.0)").replace("i + reach", "i + int(reach * far_out)")
     _, (candidate,), _ = await run(tmp_path, in_turn(f"```python\n{wider}```"), evaluations=1)
