@@ -60,7 +60,8 @@ class Dash:
                     break
                 else:
                     with contextlib.suppress(TimeoutError):  # workers may join a cluster meanwhile
-                        await asyncio.wait_for(self._ended.wait(), 1)
+                        async with asyncio.timeout(1):
+                            await self._ended.wait()
 
     async def _begin(self) -> Lineage | None:
         return await self.method.begin() if await self._has_room() else None

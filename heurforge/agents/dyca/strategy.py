@@ -55,7 +55,8 @@ class Dyca:
                     break
                 else:
                     with contextlib.suppress(TimeoutError):  # workers may join a cluster meanwhile
-                        await asyncio.wait_for(self._ended.wait(), 1)
+                        async with asyncio.timeout(1):
+                            await self._ended.wait()
 
     async def consider(self, solver: Solver) -> Outcome:
         await self._ready.wait()

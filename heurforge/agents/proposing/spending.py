@@ -128,4 +128,5 @@ class Spending:
             if flag := await self.exhausted():
                 raise BudgetSpent(flag)
             with contextlib.suppress(TimeoutError):  # another process may settle a charge too
-                await asyncio.wait_for(settled.wait(), POLL_SECONDS)
+                async with asyncio.timeout(POLL_SECONDS):
+                    await settled.wait()

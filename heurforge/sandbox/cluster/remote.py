@@ -133,6 +133,7 @@ def work(session_id: str, jobs: list[Job]) -> Report:
 async def _close_on_expiry(session: Session, dask_worker: Any) -> None:
     with contextlib.suppress(TimeoutError):
         while True:
-            await asyncio.wait_for(session.renewed.wait(), session.spec.lease)
+            async with asyncio.timeout(session.spec.lease):
+                await session.renewed.wait()
             session.renewed.clear()
     await close_session(session.spec.session_id, dask_worker)
