@@ -47,7 +47,7 @@ def test_the_model_writes_the_first_solver_and_repairs_a_malformed_one(tmp_path)
     assert "is -1, but must be a whole number from 0 to 1" in second
     (row,) = heurforge.results(tmp_path / "run")
     assert (row["agent"], row["status"], row["origin"]) == ("author", "accepted", "model:scripted")
-    assert row["solver"] == state["best"]
+    assert row["solver"] == state["seed"]
 
 
 def test_an_edit_is_taken_over_unless_it_changes_what_results_mean(tmp_path):
