@@ -47,7 +47,7 @@ async def tour(page):
     await expect(page.get_by_role("img", name="Map of groups").locator(".centre")).to_have_count(2)
     await page.get_by_role("link", name="Candidates").click()
     await page.get_by_label("Search candidates").fill("discoverer")
-    await page.locator("#list .idea a").click()
+    await page.locator("#list .idea a").last.click()
     detail = page.locator("#detail")
     await expect(detail.locator(".diff .added").first).to_contain_text(MARKUP)
     await expect(detail.get_by_role("img", name="Convergence").locator(".line")).to_have_count(2)
