@@ -28,7 +28,9 @@ from tests.support.endpoint import ScriptedEndpoint
 
 EVALUATIONS_PER_KILL = 15
 RECORDS = {
-    "evaluations": "SELECT id, status, solver, reason, decided FROM candidates WHERE status != 'pending'",
+    "evaluations": "SELECT id, solver, decided FROM candidates WHERE status != 'pending'",
+    # More runs revise an undecided outcome, and no other.
+    "verdicts": "SELECT id, status, reason FROM candidates WHERE status != 'pending' AND reason NOT LIKE 'undecided%'",
     "replies": "SELECT id, candidate, attempt, reply FROM prompts WHERE reply IS NOT NULL",
     "runs": "SELECT * FROM runs",
 }
